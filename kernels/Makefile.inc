@@ -1,0 +1,21 @@
+kernel_sources = \
+	kernels/args.h \
+	kernels/barrier_one_shot.cuh \
+	kernels/barrier_two_shot.cuh \
+	kernels/entry_points.cuh \
+	kernels/fatbin.cu \
+	kernels/lamport_one_shot.cuh \
+	kernels/message.cuh \
+	kernels/pack.cuh \
+	kernels/ptx.cuh \
+	kernels/reduce.cuh \
+	kernels/region.cuh
+
+EXTRA_DIST += $(kernel_sources)
+CLEANFILES += kernels/lamprey.fatbin
+
+# config.h names the architectures.
+kernels/lamprey.fatbin: $(kernel_sources) config.h
+	$(AM_V_at)$(MKDIR_P) kernels
+	$(AM_V_GEN)$(NVCC) -std=c++17 -fatbin -Xfatbin -compress-all $(NVCC_ARCH_FLAGS) \
+		$(NVCC_WARNINGS) $(NVCCFLAGS) -I$(top_srcdir) -o $@ $(top_srcdir)/kernels/fatbin.cu

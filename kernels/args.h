@@ -1,0 +1,52 @@
+/* What the host and the kernels agree on: arguments, block shapes and the layout of a region. */
+#ifndef LAMPREY_KERNELS_ARGS_H
+#define LAMPREY_KERNELS_ARGS_H
+
+#include <stdint.h>
+
+enum {
+    LAMPREY_MAX_RANKS = 8,
+    /* The unit in which data moves. A tile is one pack for each thread of a block. */
+    LAMPREY_PACK_BYTES = 16,
+
+    /* Block shapes never vary, so a scratch byte belongs to the same block at every size. */
+    LAMPREY_LAMPORT_THREADS = 128,
+    LAMPREY_LAMPORT_BLOCKS = 64,
+    LAMPREY_BARRIER_THREADS = 512,
+    LAMPREY_BARRIER_BLOCKS = 32,
+
+    /* Every byte of an empty Lamport slot. */
+    LAMPREY_SENTINEL_BYTE = 0xff,
+};
+
+/* One block's protocol state, on a cache line of its own. */
+struct lamprey_block_control {
+    uint32_t epoch;                      /* steps that this block has finished; wraps */
+    uint32_t stopped;                    /* set for good once the block has given up a wait */
+    uint32_t arrived[LAMPREY_MAX_RANKS]; /* the last barrier each rank reached, written by it */
+    uint32_t padding[22];
+};
+
+/*
+ * Each algorithm has a region in every rank's scratch: the blocks' control lines, then two banks
+ * of one slot per rank. Only rank r pushes to slot r, and only the region's owner reads.
+ */
+enum {
+    LAMPREY_CONTROL_BYTES = LAMPREY_LAMPORT_BLOCKS * sizeof(struct lamprey_block_control),
+    LAMPREY_BANKS = 2,
+};
+
+struct lamprey_kernel_args {
+    uint64_t input;
+    uint64_t output;
+    uint64_t own_region;
+    uint64_t stop_flag; /* a 32-bit word in host memory; non-zero ends every wait */
+    uint32_t bytes;
+    uint32_t slot_bytes;
+    uint32_t rank;
+    uint32_t ranks;
+    /* Entry i is rank (rank + 1 + i) % ranks, so that no two ranks start on the same peer. */
+    uint64_t peer_regions[LAMPREY_MAX_RANKS - 1];
+};
+
+#endif

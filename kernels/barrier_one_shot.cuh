@@ -1,0 +1,45 @@
+// Barrier one-shot: push the message to every peer, meet at a barrier, reduce from local slots.
+// It needs no spare value and clears nothing.
+//
+// Banks alternate. A block pushes for call n + 2 after the barrier of n + 1, which the peer's
+// block reached after reading n.
+#pragma once
+
+#include "kernels/message.cuh"
+#include "kernels/reduce.cuh"
+#include "kernels/region.cuh"
+
+namespace lamprey {
+
+template <typename Type, typename Op, uint32_t kRanks>
+LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
+    constexpr uint32_t kStride =
+        LAMPREY_BARRIER_BLOCKS * LAMPREY_BARRIER_THREADS * LAMPREY_PACK_BYTES;
+    const Region<kRanks> region(args);
+    const uint32_t first = first_offset(LAMPREY_BARRIER_THREADS);
+
+    await_earlier_kernels();
+    const BlockState state = region.load_state();
+    if (state.stopped != 0)
+        return;
+    const uint32_t bank = state.epoch % LAMPREY_BANKS;
+
+    LAMPREY_NO_UNROLL
+    for (uint32_t offset = first; offset < args.bytes; offset += kStride)
+        region.push_to_all(bank, offset, load_input<Type>(args, offset));
+
+    const bool met = region.barrier(state.epoch + 1);
+    region.store_state(state.epoch + 1, !met);
+    if (!met)
+        return;
+    admit_next_kernel();
+
+    LAMPREY_NO_UNROLL
+    for (uint32_t offset = first; offset < args.bytes; offset += kStride) {
+        Pack packs[LAMPREY_MAX_RANKS];
+        region.collect(bank, offset, load_input<Type>(args, offset), packs);
+        store_output<Type>(args, offset, reduce_in_rank_order<Type, Op>(packs, region.ranks()));
+    }
+}
+
+} // namespace lamprey

@@ -1,0 +1,4 @@
+// The one unit that nvcc compiles. The library embeds the result.
+#include "kernels/ptx.cuh"
+
+#include "kernels/entry_points.cuh"

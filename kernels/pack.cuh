@@ -1,0 +1,20 @@
+#pragma once
+
+#include "kernels/args.h"
+
+namespace lamprey {
+
+constexpr int kPackWords = LAMPREY_PACK_BYTES / sizeof(uint32_t);
+
+// Sixteen bytes of a message, whatever their type.
+struct alignas(LAMPREY_PACK_BYTES) Pack {
+    uint32_t word[kPackWords];
+};
+
+// The first two words of a lamprey_block_control, which one load fetches together.
+struct alignas(uint64_t) BlockState {
+    uint32_t epoch;
+    uint32_t stopped;
+};
+
+} // namespace lamprey

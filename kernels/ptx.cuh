@@ -1,0 +1,100 @@
+// Every operation that touches the hardware. The algorithms use nothing else, so the tests can
+// run them on CPU threads over their own version of this file.
+#pragma once
+
+#include "kernels/pack.cuh"
+
+#define LAMPREY_DEVICE __device__ __forceinline__
+#define LAMPREY_UNROLL _Pragma("unroll")
+#define LAMPREY_NO_UNROLL _Pragma("unroll 1")
+
+// 1024 threads per multiprocessor leaves 64 registers each, so whole grids stay resident together.
+#define LAMPREY_KERNEL(name, threads)                                                              \
+    extern "C" __global__ void __launch_bounds__(threads, 1024 / (threads))                        \
+        name(const __grid_constant__ lamprey_kernel_args args)
+
+namespace lamprey {
+
+LAMPREY_DEVICE uint32_t thread_index() {
+    return threadIdx.x;
+}
+
+LAMPREY_DEVICE uint32_t block_index() {
+    return blockIdx.x;
+}
+
+// A block-wide barrier that also tells whether any thread's condition holds.
+LAMPREY_DEVICE bool block_any(bool condition) {
+    return __syncthreads_or(condition) != 0;
+}
+
+// Under dependent launch we start early. This returns once the earlier kernels have finished and
+// their writes are visible; no memory may be touched before it.
+LAMPREY_DEVICE void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets a dependent kernel start. It pairs with that kernel's own wait, and publishes no data.
+LAMPREY_DEVICE void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+// The caller's buffers and a block's own state: ordinary accesses, ordered by the stream.
+
+template <typename Value>
+LAMPREY_DEVICE Value load_private(uint64_t address) {
+    return *static_cast<const Value *>(__cvta_global_to_generic(address));
+}
+
+template <typename Value>
+LAMPREY_DEVICE void store_private(uint64_t address, Value value) {
+    *static_cast<Value *>(__cvta_global_to_generic(address)) = value;
+}
+
+// Left to itself, the compiler splits some of these into four stores.
+LAMPREY_DEVICE void store_private(uint64_t address, Pack pack) {
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(pack.word[0]),
+                 "r"(pack.word[1]), "r"(pack.word[2]), "r"(pack.word[3])
+                 : "memory");
+}
+
+// Scratch that another GPU writes or reads. Each word is atomic; the pack as a whole is not.
+
+// Pairs with store_shared on the rank that fills the slot.
+LAMPREY_DEVICE Pack load_shared(uint64_t address) {
+    Pack pack;
+    asm volatile("ld.relaxed.sys.global.v4.b32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(pack.word[0]), "=r"(pack.word[1]), "=r"(pack.word[2]), "=r"(pack.word[3])
+                 : "l"(address)
+                 : "memory");
+    return pack;
+}
+
+// Pairs with load_shared on the rank that owns the slot.
+LAMPREY_DEVICE void store_shared(uint64_t address, Pack pack) {
+    asm volatile("st.relaxed.sys.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address),
+                 "r"(pack.word[0]), "r"(pack.word[1]), "r"(pack.word[2]), "r"(pack.word[3])
+                 : "memory");
+}
+
+// Pairs with load_acquire of the same flag on the peer.
+LAMPREY_DEVICE void store_release(uint64_t address, uint32_t value) {
+    asm volatile("st.release.sys.global.b32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
+}
+
+// Pairs with the peer's store_release, or with the host's store to the stop flag.
+LAMPREY_DEVICE uint32_t load_acquire(uint64_t address) {
+    uint32_t value;
+    asm volatile("ld.acquire.sys.global.b32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
+    return value;
+}
+
+// Marks each failed poll. A GPU schedules other warps by itself.
+LAMPREY_DEVICE void yield_to_others() {
+}
+
+} // namespace lamprey

@@ -1,0 +1,127 @@
+// One block's view of an algorithm's region, here and on the peers.
+#pragma once
+
+#include <stddef.h>
+
+#include "kernels/pack.cuh"
+
+namespace lamprey {
+
+// kRanks is the rank count, or 0 to take it from the arguments.
+template <uint32_t kRanks>
+class Region {
+  public:
+    explicit LAMPREY_DEVICE Region(const lamprey_kernel_args &args) : args_(args) {
+    }
+
+    LAMPREY_DEVICE uint32_t ranks() const {
+        return kRanks != 0 ? kRanks : args_.ranks;
+    }
+
+    // The rank behind args.peer_regions[peer].
+    LAMPREY_DEVICE uint32_t rank_of_peer(uint32_t peer) const {
+        const uint32_t rank = args_.rank + 1 + peer;
+        return rank < ranks() ? rank : rank - ranks();
+    }
+
+    // Unrolled, so that packs indexed by the argument stay in registers.
+    template <typename Body>
+    LAMPREY_DEVICE void for_each_peer(Body body) const {
+        LAMPREY_UNROLL
+        for (uint32_t peer = 0; peer < LAMPREY_MAX_RANKS - 1; peer++)
+            if (peer + 1 < ranks())
+                body(peer);
+    }
+
+    template <typename Body>
+    LAMPREY_DEVICE void for_each_other_rank(Body body) const {
+        LAMPREY_UNROLL
+        for (uint32_t rank = 0; rank < LAMPREY_MAX_RANKS; rank++)
+            if (rank < ranks() && rank != args_.rank)
+                body(rank);
+    }
+
+    // Where `source` leaves the pack at `offset` for this rank.
+    LAMPREY_DEVICE uint64_t inbox(uint32_t bank, uint32_t source, uint32_t offset) const {
+        return args_.own_region + slot_offset(bank, source, offset);
+    }
+
+    LAMPREY_DEVICE void push(uint32_t peer, uint32_t bank, uint32_t offset, Pack pack) const {
+        store_shared(args_.peer_regions[peer] + slot_offset(bank, args_.rank, offset), pack);
+    }
+
+    LAMPREY_DEVICE void push_to_all(uint32_t bank, uint32_t offset, Pack pack) const {
+        for_each_peer([&](uint32_t peer) { push(peer, bank, offset, pack); });
+    }
+
+    // Fills `packs` by rank, with `own` in this rank's place.
+    LAMPREY_DEVICE void collect(uint32_t bank, uint32_t offset, Pack own,
+                                Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        LAMPREY_UNROLL
+        for (Pack &pack : packs)
+            pack = own;
+        for_each_other_rank(
+            [&](uint32_t rank) { packs[rank] = load_shared(inbox(bank, rank, offset)); });
+    }
+
+    LAMPREY_DEVICE BlockState load_state() const {
+        return load_private<BlockState>(args_.own_region + control_offset());
+    }
+
+    // Call only after a block barrier that follows every thread's load_state.
+    LAMPREY_DEVICE void store_state(uint32_t epoch, bool stopped) const {
+        if (thread_index() == 0)
+            store_private(args_.own_region + control_offset(), BlockState{epoch, stopped});
+    }
+
+    // Counts a failed poll and tells whether to give up. The stop flag is across PCIe, so only a
+    // long wait reads it.
+    LAMPREY_DEVICE bool should_stop(uint32_t &polls) const {
+        constexpr uint32_t kPollsPerCheck = 1024;
+        yield_to_others();
+        // Pairs with the host's store in lamprey_team_stop.
+        return ++polls % kPollsPerCheck == 0 && load_acquire(args_.stop_flag) != 0;
+    }
+
+    // Meets the same block of every peer at `step`; afterwards all that they pushed before it is
+    // visible. False when stopped.
+    LAMPREY_DEVICE bool barrier(uint32_t step) const {
+        // Puts every thread's pushes and reads before the releases below.
+        block_any(false);
+        bool stopped = false;
+        const uint32_t peer = thread_index();
+        if (peer + 1 < ranks()) {
+            // Pairs with the acquire below, on the peer.
+            store_release(args_.peer_regions[peer] + flag_offset(args_.rank), step);
+            // Pairs with the peer's release. It may be a step ahead already, and steps wrap.
+            const uint64_t flag = args_.own_region + flag_offset(rank_of_peer(peer));
+            for (uint32_t polls = 0; !stopped && int32_t(load_acquire(flag) - step) < 0;)
+                stopped = should_stop(polls);
+        }
+        // Puts every thread's later accesses after the acquires above.
+        return !block_any(stopped);
+    }
+
+  private:
+    LAMPREY_DEVICE uint32_t slot_offset(uint32_t bank, uint32_t source, uint32_t offset) const {
+        return LAMPREY_CONTROL_BYTES + (bank * ranks() + source) * args_.slot_bytes + offset;
+    }
+
+    static LAMPREY_DEVICE uint32_t control_offset() {
+        return block_index() * sizeof(lamprey_block_control);
+    }
+
+    static LAMPREY_DEVICE uint32_t flag_offset(uint32_t source) {
+        return control_offset() + offsetof(lamprey_block_control, arrived) +
+               source * sizeof(uint32_t);
+    }
+
+    const lamprey_kernel_args &args_;
+};
+
+// The offset of this thread's first pack, with tiles dealt to the blocks in turn.
+LAMPREY_DEVICE uint32_t first_offset(uint32_t threads) {
+    return (block_index() * threads + thread_index()) * LAMPREY_PACK_BYTES;
+}
+
+} // namespace lamprey
