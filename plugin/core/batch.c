@@ -1,0 +1,93 @@
+#include "plugin/core/batch.h"
+
+#include <stdlib.h>
+
+#include "plugin/core/team.h"
+
+bool lamprey_batch_reserve(struct lamprey_batch *batch) {
+    const size_t capacity = 2 * batch->capacity + LAMPREY_MAX_RANKS;
+    CUstream *streams = reallocarray(batch->streams, capacity, sizeof(CUstream));
+    if (streams == NULL)
+        return false;
+    batch->streams = streams;
+    batch->capacity = capacity;
+    return true;
+}
+
+CUresult lamprey_batch_add_stream(struct lamprey_team *team, CUstream stream) {
+    struct lamprey_batch *batch = &team->batch;
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->streams[i] == stream)
+            return CUDA_SUCCESS;
+    if (batch->count == batch->capacity && !lamprey_batch_reserve(batch))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    batch->streams[batch->count++] = stream;
+    return CUDA_SUCCESS;
+}
+
+static CUresult lead_awaits_others(struct lamprey_team *team) {
+    for (size_t i = 1; i < team->batch.count; i++)
+        LAMPREY_TRY(
+            lamprey_order_link(&team->order, team->batch.streams[i], team->batch.streams[0]));
+    return CUDA_SUCCESS;
+}
+
+static CUresult others_await_lead(struct lamprey_team *team) {
+    for (size_t i = 1; i < team->batch.count; i++)
+        LAMPREY_TRY(
+            lamprey_order_link(&team->order, team->batch.streams[0], team->batch.streams[i]));
+    return CUDA_SUCCESS;
+}
+
+static CUresult open_in_context(struct lamprey_team *team, bool fork) {
+    struct lamprey_batch *batch = &team->batch;
+    LAMPREY_TRY(lamprey_order_enter(&team->order, batch->streams[0]));
+    LAMPREY_TRY(lead_awaits_others(team));
+    LAMPREY_TRY(others_await_lead(team));
+    if (fork)
+        LAMPREY_TRY(lamprey_order_link(&team->order, batch->streams[0], team->stream));
+    batch->forked = fork;
+    batch->opened = true;
+    return CUDA_SUCCESS;
+}
+
+static CUresult close_in_context(struct lamprey_team *team) {
+    const struct lamprey_batch *batch = &team->batch;
+    if (batch->forked)
+        LAMPREY_TRY(lamprey_order_link(&team->order, team->stream, batch->streams[0]));
+    LAMPREY_TRY(lead_awaits_others(team));
+    LAMPREY_TRY(lamprey_order_leave(&team->order, batch->streams[0]));
+    return others_await_lead(team);
+}
+
+CUresult lamprey_batch_open(struct lamprey_team *team, bool fork) {
+    bool switched;
+    LAMPREY_TRY(lamprey_context_enter(team->context, &switched));
+    const CUresult result = open_in_context(team, fork);
+    lamprey_context_leave(switched);
+    return result;
+}
+
+CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call) {
+    bool switched;
+    LAMPREY_TRY(lamprey_context_enter(team->context, &switched));
+    const CUresult result =
+        lamprey_team_launch(team, lamprey_plan_route(&team->plan, call->bytes), call,
+                            team->batch.forked ? team->stream : team->batch.streams[0]);
+    lamprey_context_leave(switched);
+    return result;
+}
+
+CUresult lamprey_batch_close(struct lamprey_team *team) {
+    CUresult result = CUDA_SUCCESS;
+    if (team->batch.opened) {
+        bool switched;
+        result = lamprey_context_enter(team->context, &switched);
+        if (result == CUDA_SUCCESS)
+            result = close_in_context(team);
+        lamprey_context_leave(switched);
+    }
+    team->batch.count = 0;
+    team->batch.opened = false;
+    return result;
+}

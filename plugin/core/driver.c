@@ -1,0 +1,71 @@
+#include "plugin/core/driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+struct lamprey_driver lamprey_cu;
+
+static PFN_cuGetProcAddress_v12000 get_proc_address;
+static struct lamprey_reason load_failure;
+
+void *lamprey_driver_find(const char *name, int version) {
+    void *function = NULL;
+    /* A null stream means the legacy stream to NCCL, so it must to us. */
+    const CUresult result =
+        get_proc_address(name, &function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
+    return result == CUDA_SUCCESS ? function : NULL;
+}
+
+static void *require(const char *name, int version) {
+    void *function = lamprey_driver_find(name, version);
+    if (function == NULL)
+        lamprey_refuse(&load_failure, "the CUDA driver lacks %s", name);
+    return function;
+}
+
+static void load(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL) {
+        lamprey_refuse(&load_failure, "there is no CUDA driver (%s)", dlerror());
+        return;
+    }
+    get_proc_address = (PFN_cuGetProcAddress_v12000)dlsym(library, "cuGetProcAddress_v2");
+    if (get_proc_address == NULL) {
+        lamprey_refuse(&load_failure, "the CUDA driver is older than 12.0");
+        return;
+    }
+#define REQUIRE(name, version)                                                                     \
+    lamprey_cu.name = (PFN_cu##name##_v##version)require("cu" #name, version);
+    LAMPREY_DRIVER_FUNCTIONS(REQUIRE)
+}
+
+bool lamprey_driver_load(struct lamprey_reason *why) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return load_failure.text[0] == '\0' || lamprey_refuse(why, "%s", load_failure.text);
+}
+
+bool lamprey_driver_check(CUresult result, const char *action, struct lamprey_reason *why) {
+    if (result == CUDA_SUCCESS)
+        return true;
+    const char *name = NULL;
+    lamprey_cu.GetErrorName(result, &name);
+    return lamprey_refuse(why, "%s failed with %s", action, name != NULL ? name : "a CUDA error");
+}
+
+CUresult lamprey_context_enter(CUcontext context, bool *switched) {
+    CUcontext current;
+    *switched = false;
+    LAMPREY_TRY(lamprey_cu.CtxGetCurrent(&current));
+    if (current != context) {
+        LAMPREY_TRY(lamprey_cu.CtxPushCurrent(context));
+        *switched = true;
+    }
+    return CUDA_SUCCESS;
+}
+
+void lamprey_context_leave(bool switched) {
+    CUcontext ours;
+    if (switched)
+        lamprey_cu.CtxPopCurrent(&ours);
+}

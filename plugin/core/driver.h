@@ -1,0 +1,90 @@
+/* The CUDA driver, found at run time so that the library links against libc alone. */
+#ifndef LAMPREY_CORE_DRIVER_H
+#define LAMPREY_CORE_DRIVER_H
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include "plugin/core/report.h"
+
+/* Each function with the version of its signature. All exist in a CUDA 12.0 driver. */
+#define LAMPREY_DRIVER_FUNCTIONS(X)                                                                \
+    X(DriverGetVersion, 2020)                                                                      \
+    X(GetErrorName, 6000)                                                                          \
+    X(CtxGetCurrent, 4000)                                                                         \
+    X(CtxGetDevice, 2000)                                                                          \
+    X(CtxPushCurrent, 4000)                                                                        \
+    X(CtxPopCurrent, 4000)                                                                         \
+    X(CtxSynchronize, 2000)                                                                        \
+    X(DeviceGet, 2000)                                                                             \
+    X(DeviceGetCount, 2000)                                                                        \
+    X(DeviceGetUuid, 11040)                                                                        \
+    X(DeviceGetAttribute, 2000)                                                                    \
+    X(DeviceCanAccessPeer, 4000)                                                                   \
+    X(LibraryLoadData, 12000)                                                                      \
+    X(LibraryGetKernel, 12000)                                                                     \
+    X(KernelGetFunction, 12000)                                                                    \
+    X(FuncGetAttribute, 2020)                                                                      \
+    X(LaunchKernelEx, 11060)                                                                       \
+    X(MemGetAllocationGranularity, 10020)                                                          \
+    X(MemCreate, 10020)                                                                            \
+    X(MemRelease, 10020)                                                                           \
+    X(MemExportToShareableHandle, 10020)                                                           \
+    X(MemImportFromShareableHandle, 10020)                                                         \
+    X(MemAddressReserve, 10020)                                                                    \
+    X(MemAddressFree, 10020)                                                                       \
+    X(MemMap, 10020)                                                                               \
+    X(MemUnmap, 10020)                                                                             \
+    X(MemSetAccess, 10020)                                                                         \
+    X(MemsetD8Async, 3020)                                                                         \
+    X(MemHostAlloc, 2020)                                                                          \
+    X(MemFreeHost, 2000)                                                                           \
+    X(StreamCreate, 2000)                                                                          \
+    X(StreamDestroy, 4000)                                                                         \
+    X(StreamGetId, 12000)                                                                          \
+    X(StreamQuery, 2000)                                                                           \
+    X(StreamSynchronize, 2000)                                                                     \
+    X(StreamWaitEvent, 3020)                                                                       \
+    X(StreamGetCaptureInfo, 11030)                                                                 \
+    X(StreamUpdateCaptureDependencies, 11030)                                                      \
+    X(ThreadExchangeStreamCaptureMode, 10010)                                                      \
+    X(EventCreate, 2000)                                                                           \
+    X(EventDestroy, 4000)                                                                          \
+    X(EventRecord, 2000)                                                                           \
+    X(EventSynchronize, 2000)                                                                      \
+    X(GraphAddEmptyNode, 10000)                                                                    \
+    X(GraphAddEventRecordNode, 11010)                                                              \
+    X(GraphAddDependencies, 10000)                                                                 \
+    X(GraphRemoveDependencies, 10000)
+
+#define LAMPREY_DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;
+
+struct lamprey_driver {
+    LAMPREY_DRIVER_FUNCTIONS(LAMPREY_DRIVER_FIELD)
+};
+
+/* Valid once lamprey_driver_load has succeeded. */
+extern struct lamprey_driver lamprey_cu;
+
+/* Loads the driver on the first call and repeats the outcome on later ones. */
+bool lamprey_driver_load(struct lamprey_reason *why);
+
+/* A function of the loaded driver, or NULL. */
+void *lamprey_driver_find(const char *name, int version);
+
+/* True on success; otherwise gives a reason that names `action` and the error. */
+bool lamprey_driver_check(CUresult result, const char *action, struct lamprey_reason *why);
+
+/* Makes `context` current if it is not. Give *switched to lamprey_context_leave. */
+CUresult lamprey_context_enter(CUcontext context, bool *switched);
+void lamprey_context_leave(bool switched);
+
+/* Returns from the calling function if a driver call fails. */
+#define LAMPREY_TRY(call)                                                                          \
+    do {                                                                                           \
+        const CUresult tried = (call);                                                             \
+        if (tried != CUDA_SUCCESS)                                                                 \
+            return tried;                                                                          \
+    } while (0)
+
+#endif

@@ -1,0 +1,107 @@
+#include "plugin/core/kernels.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "config.h"
+#include "plugin/core/hash.h"
+
+enum {
+    /* The first architecture whose code holds the wait that a dependent launch needs. */
+    DEPENDENT_LAUNCH_ARCH = 90,
+    /* The first driver that can capture such a launch. */
+    DEPENDENT_LAUNCH_DRIVER = 12030,
+};
+
+extern const unsigned char lamprey_fatbin[];
+extern const unsigned char lamprey_fatbin_end[];
+
+static const char *const algorithm_names[LAMPREY_ALGORITHMS] = {
+    "lamport_one_shot", "barrier_one_shot", "barrier_two_shot"};
+static const char *const type_names[LAMPREY_TYPES] = {"f32", "f16", "bf16"};
+
+static uint64_t fingerprint;
+
+static void compute_fingerprint(void) {
+    const size_t bytes = (uintptr_t)lamprey_fatbin_end - (uintptr_t)lamprey_fatbin;
+    fingerprint = lamprey_hash(LAMPREY_HASH_SEED, PACKAGE_VERSION, sizeof PACKAGE_VERSION);
+    fingerprint = lamprey_hash(fingerprint, lamprey_fatbin, bytes);
+}
+
+uint64_t lamprey_kernels_fingerprint(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compute_fingerprint);
+    return fingerprint;
+}
+
+/* One library serves every context, and stays loaded: graphs can outlive their communicator. */
+static CUresult load_library(CUlibrary *loaded) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static CUlibrary library;
+
+    CUresult result = CUDA_SUCCESS;
+    pthread_mutex_lock(&lock);
+    *loaded = library;
+    if (library == NULL)
+        result = lamprey_cu.LibraryLoadData(loaded, lamprey_fatbin, NULL, NULL, 0, NULL, NULL, 0);
+    if (result == CUDA_SUCCESS)
+        library = *loaded;
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+static CUresult load_function(CUlibrary library, int algorithm, int type, int ranks,
+                              struct lamprey_kernels *kernels) {
+    const char *variant = ranks == 2 ? "2" : ranks == 4 ? "4" : ranks == 8 ? "8" : "any";
+    char name[64];
+    snprintf(name, sizeof name, "lamprey_%s_sum_%s_%s", algorithm_names[algorithm],
+             type_names[type], variant);
+
+    CUkernel kernel;
+    CUfunction *function = &kernels->functions[algorithm][type];
+    int arch;
+    LAMPREY_TRY(lamprey_cu.LibraryGetKernel(&kernel, library, name));
+    LAMPREY_TRY(lamprey_cu.KernelGetFunction(function, kernel));
+    /* The code's architecture, not the GPU's: a new GPU may run PTX that has no wait. */
+    LAMPREY_TRY(lamprey_cu.FuncGetAttribute(&arch, CU_FUNC_ATTRIBUTE_PTX_VERSION, *function));
+    kernels->dependent_launch &= arch >= DEPENDENT_LAUNCH_ARCH;
+    return CUDA_SUCCESS;
+}
+
+static CUresult load_all(const struct lamprey_plan *plan, struct lamprey_kernels *kernels) {
+    int driver;
+    CUlibrary library;
+    LAMPREY_TRY(lamprey_cu.DriverGetVersion(&driver));
+    LAMPREY_TRY(load_library(&library));
+    kernels->dependent_launch = driver >= DEPENDENT_LAUNCH_DRIVER;
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
+        for (int type = 0; type < LAMPREY_TYPES && plan->regions[algorithm].bytes != 0; type++)
+            LAMPREY_TRY(load_function(library, algorithm, type, plan->ranks, kernels));
+    return CUDA_SUCCESS;
+}
+
+bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernels *kernels,
+                          struct lamprey_reason *why) {
+    return lamprey_driver_check(load_all(plan, kernels),
+                                "loading the kernels (built for " LAMPREY_BUILT_FOR ")", why);
+}
+
+CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
+                                const struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
+                                enum lamprey_type type, struct lamprey_kernel_args *args,
+                                CUstream stream) {
+    CUlaunchAttribute dependent = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                   .value.programmaticStreamSerializationAllowed = 1};
+    const CUlaunchConfig config = {.gridDimX = lamprey_plan_blocks(plan, algorithm, args->bytes),
+                                   .gridDimY = 1,
+                                   .gridDimZ = 1,
+                                   .blockDimX = lamprey_plan_threads(algorithm),
+                                   .blockDimY = 1,
+                                   .blockDimZ = 1,
+                                   .hStream = stream,
+                                   .attrs = &dependent,
+                                   .numAttrs = kernels->dependent_launch};
+    void *parameters[] = {args};
+    return lamprey_cu.LaunchKernelEx(&config, kernels->functions[algorithm][type], parameters,
+                                     NULL);
+}

@@ -1,0 +1,25 @@
+/* Loading and launching the embedded kernels. The team's context must be current. */
+#ifndef LAMPREY_CORE_KERNELS_H
+#define LAMPREY_CORE_KERNELS_H
+
+#include "kernels/args.h"
+#include "plugin/core/plan.h"
+
+struct lamprey_kernels {
+    CUfunction functions[LAMPREY_ALGORITHMS][LAMPREY_TYPES];
+    bool dependent_launch;
+};
+
+/* Equal in two libraries only if they have the same version and kernels. */
+uint64_t lamprey_kernels_fingerprint(void);
+
+/* Loads all that `plan` can launch, since loading later could wait for a kernel that spins. */
+bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernels *kernels,
+                          struct lamprey_reason *why);
+
+CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
+                                const struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
+                                enum lamprey_type type, struct lamprey_kernel_args *args,
+                                CUstream stream);
+
+#endif

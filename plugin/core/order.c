@@ -1,0 +1,133 @@
+#include "plugin/core/order.h"
+
+#include <string.h>
+
+/* CUDA_ERROR_LOSSY_QUERY, which headers before 12.3 lack. */
+#define LOSSY_QUERY ((CUresult)402)
+
+/* A capturing stream's graph, and the nodes that its next operation will depend on. */
+struct frontier {
+    CUgraph graph;
+    const CUgraphNode *nodes;
+    size_t count;
+};
+
+CUresult lamprey_order_init(struct lamprey_order *order, bool graph_events) {
+    order->graph_events = graph_events;
+    LAMPREY_TRY(lamprey_cu.EventCreate(&order->finished, CU_EVENT_DISABLE_TIMING));
+    return lamprey_cu.EventCreate(&order->link, CU_EVENT_DISABLE_TIMING);
+}
+
+void lamprey_order_release(struct lamprey_order *order) {
+    if (order->finished != NULL)
+        lamprey_cu.EventDestroy(order->finished);
+    if (order->link != NULL)
+        lamprey_cu.EventDestroy(order->link);
+}
+
+static CUresult enter_eager(struct lamprey_order *order, CUstream stream) {
+    unsigned long long id;
+    LAMPREY_TRY(lamprey_cu.StreamGetId(stream, &id));
+    /* Once there is a graph, a replay that we never see may be the previous operation. */
+    if (order->ever_captured || !order->has_stream_id || id != order->stream_id)
+        LAMPREY_TRY(lamprey_cu.StreamWaitEvent(stream, order->finished, CU_EVENT_WAIT_DEFAULT));
+    order->stream_id = id;
+    order->has_stream_id = true;
+    return CUDA_SUCCESS;
+}
+
+/* Brings the capture to the front. We never see one end, so a new one replaces the oldest. */
+static struct lamprey_capture *find_capture(struct lamprey_order *order, cuuint64_t id) {
+    struct lamprey_capture found = {.used = true, .id = id};
+    size_t index = 0;
+    while (index + 1 < LAMPREY_ORDER_CAPTURES &&
+           !(order->captures[index].used && order->captures[index].id == id))
+        index++;
+    if (order->captures[index].used && order->captures[index].id == id)
+        found = order->captures[index];
+    memmove(&order->captures[1], &order->captures[0], index * sizeof found);
+    order->captures[0] = found;
+    return &order->captures[0];
+}
+
+static CUresult enter_capture(struct lamprey_order *order, CUstream stream, cuuint64_t id) {
+    struct lamprey_capture *capture = find_capture(order, id);
+    order->ever_captured = true;
+    if (capture->latest == NULL)
+        return order->graph_events
+                   ? lamprey_cu.StreamWaitEvent(stream, order->finished, CU_EVENT_WAIT_EXTERNAL)
+                   : CUDA_SUCCESS;
+    /* A stream orders its own work, and a needless edge would slow the graph. */
+    if (stream == capture->stream)
+        return CUDA_SUCCESS;
+    return lamprey_cu.StreamUpdateCaptureDependencies(stream, &capture->latest, 1,
+                                                      CU_STREAM_ADD_CAPTURE_DEPENDENCIES);
+}
+
+CUresult lamprey_order_enter(struct lamprey_order *order, CUstream stream) {
+    CUstreamCaptureStatus status;
+    cuuint64_t id;
+    LAMPREY_TRY(lamprey_cu.StreamGetCaptureInfo(stream, &status, &id, NULL, NULL, NULL));
+    if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+        return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    order->capturing = status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    return order->capturing ? enter_capture(order, stream, id) : enter_eager(order, stream);
+}
+
+/* One record node per graph follows the newest operation; one per operation would be slow. */
+static CUresult move_record(struct lamprey_order *order, CUgraph graph, CUgraphNode newest) {
+    struct lamprey_capture *capture = &order->captures[0];
+    if (capture->record == NULL)
+        return lamprey_cu.GraphAddEventRecordNode(&capture->record, graph, &newest, 1,
+                                                  order->finished);
+    LAMPREY_TRY(lamprey_cu.GraphAddDependencies(graph, &newest, &capture->record, 1));
+    /* A graph with allocation nodes refuses this. The old edge is then redundant, not wrong. */
+    lamprey_cu.GraphRemoveDependencies(graph, &capture->latest, &capture->record, 1);
+    return CUDA_SUCCESS;
+}
+
+static CUresult leave_capture(struct lamprey_order *order, CUstream stream) {
+    struct lamprey_capture *capture = &order->captures[0];
+    CUstreamCaptureStatus status;
+    struct frontier frontier;
+    const CUresult result = lamprey_cu.StreamGetCaptureInfo(stream, &status, NULL, &frontier.graph,
+                                                            &frontier.nodes, &frontier.count);
+    /* Annotated edges are the program's own, so the operation captured nothing. */
+    if (result == LOSSY_QUERY)
+        return CUDA_SUCCESS;
+    LAMPREY_TRY(result);
+    if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
+        return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    if (frontier.count == 0)
+        return CUDA_SUCCESS;
+
+    CUgraphNode newest = frontier.nodes[0];
+    if (frontier.count > 1) {
+        LAMPREY_TRY(
+            lamprey_cu.GraphAddEmptyNode(&newest, frontier.graph, frontier.nodes, frontier.count));
+        /* On the stream's own path, so that its later operations follow this node too. */
+        LAMPREY_TRY(lamprey_cu.StreamUpdateCaptureDependencies(stream, &newest, 1,
+                                                               CU_STREAM_SET_CAPTURE_DEPENDENCIES));
+    }
+    if (order->graph_events && newest != capture->latest)
+        LAMPREY_TRY(move_record(order, frontier.graph, newest));
+    capture->latest = newest;
+    capture->stream = stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult lamprey_order_leave(struct lamprey_order *order, CUstream stream) {
+    return order->capturing ? leave_capture(order, stream)
+                            : lamprey_cu.EventRecord(order->finished, stream);
+}
+
+CUresult lamprey_order_link(struct lamprey_order *order, CUstream source, CUstream waiter) {
+    LAMPREY_TRY(lamprey_cu.EventRecord(order->link, source));
+    return lamprey_cu.StreamWaitEvent(waiter, order->link, CU_EVENT_WAIT_DEFAULT);
+}
+
+CUresult lamprey_order_drain(struct lamprey_order *order) {
+    if (order->ever_captured && !order->graph_events)
+        return lamprey_cu.CtxSynchronize();
+    return order->finished != NULL ? lamprey_cu.EventSynchronize(order->finished) : CUDA_SUCCESS;
+}

@@ -1,0 +1,52 @@
+/*
+ * Keeps a team's operations in issue order across streams, graphs and eager calls, as NCCL does.
+ * Every operation, ours or not, goes between an enter and a leave. The caller serialises these
+ * and has the team's context current.
+ */
+#ifndef LAMPREY_CORE_ORDER_H
+#define LAMPREY_CORE_ORDER_H
+
+#include "plugin/core/driver.h"
+
+enum { LAMPREY_ORDER_CAPTURES = 16 };
+
+/* What has been captured into one graph so far. */
+struct lamprey_capture {
+    bool used;
+    cuuint64_t id;
+    CUgraphNode latest; /* the newest operation; NULL before the first */
+    CUstream stream;    /* the one that `latest` was captured on */
+    CUgraphNode record; /* records `finished` after `latest`; NULL without graph events */
+};
+
+struct lamprey_order {
+    CUevent finished; /* follows the newest operation, whether eager or replayed */
+    CUevent link;
+    bool graph_events;
+    bool ever_captured;
+    /* The stream of the newest eager operation. Its handle could be destroyed and reused. */
+    unsigned long long stream_id;
+    bool has_stream_id;
+    struct lamprey_capture captures[LAMPREY_ORDER_CAPTURES]; /* most recently used first */
+    bool capturing; /* between enter and leave: whether captures[0] is the stream's */
+};
+
+/*
+ * Without `graph_events`, graphs get no event nodes, and the program orders replays itself.
+ * `order` starts zeroed, and needs lamprey_order_release whatever the outcome.
+ */
+CUresult lamprey_order_init(struct lamprey_order *order, bool graph_events);
+void lamprey_order_release(struct lamprey_order *order);
+
+/* Makes `stream` wait for the previous operation. */
+CUresult lamprey_order_enter(struct lamprey_order *order, CUstream stream);
+/* Makes what `stream` holds the previous operation. */
+CUresult lamprey_order_leave(struct lamprey_order *order, CUstream stream);
+
+/* Makes `waiter` wait for what `source` holds now. */
+CUresult lamprey_order_link(struct lamprey_order *order, CUstream source, CUstream waiter);
+
+/* Blocks until every operation has finished. */
+CUresult lamprey_order_drain(struct lamprey_order *order);
+
+#endif

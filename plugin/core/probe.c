@@ -1,0 +1,62 @@
+#include "plugin/core/probe.h"
+
+#include "plugin/core/clock.h"
+
+static uint32_t scramble(size_t index, int round) {
+    return (uint32_t)((index + 1 + (size_t)round * LAMPREY_PROBE_WORDS) *
+                          UINT64_C(0x9e3779b97f4a7c15) >>
+                      32);
+}
+
+/* A finite float. One seat brings it and the others bring zero, so no bit hides in rounding. */
+static uint32_t expected_word(size_t index, int round) {
+    return (scramble(index, round) & 0xbfffffffU) | 0x00800000U;
+}
+
+static bool brings(const struct lamprey_team *team, size_t index, int round) {
+    return (int)((scramble(index, round) >> 16) % (uint32_t)team->plan.ranks) == team->seat;
+}
+
+static bool await_kernel(struct lamprey_team *team, int64_t deadline, struct lamprey_reason *why) {
+    CUresult result;
+    while ((result = lamprey_cu.StreamQuery(team->stream)) == CUDA_ERROR_NOT_READY) {
+        if (lamprey_clock_ms() > deadline || lamprey_board_is_vetoed(team->board)) {
+            lamprey_team_stop(team);
+            lamprey_cu.StreamSynchronize(team->stream);
+            return lamprey_refuse(why, "the probe timed out: a peer's writes did not arrive");
+        }
+        lamprey_clock_nap();
+    }
+    return lamprey_driver_check(result, "the probe", why);
+}
+
+static bool run_round(struct lamprey_team *team, size_t words, int round, int64_t deadline,
+                      struct lamprey_reason *why) {
+    uint32_t *buffer = team->host->probe;
+    for (size_t i = 0; i < words; i++)
+        buffer[i] = brings(team, i, round) ? expected_word(i, round) : 0;
+
+    const struct lamprey_call call = {buffer, buffer, words * sizeof *buffer, LAMPREY_F32};
+    if (!lamprey_driver_check(lamprey_team_launch(team, round / LAMPREY_BANKS, &call, team->stream),
+                              "launching the probe", why) ||
+        !await_kernel(team, deadline, why))
+        return false;
+
+    for (size_t i = 0; i < words; i++)
+        if (buffer[i] != expected_word(i, round))
+            return lamprey_refuse(why, "the probe's sum was wrong: peer access corrupts data");
+    return true;
+}
+
+bool lamprey_probe(struct lamprey_team *team, int64_t timeout_ms, struct lamprey_reason *why) {
+    const int64_t deadline = lamprey_clock_ms() + timeout_ms;
+    /* One round for each bank of each algorithm in the plan. */
+    for (int round = 0; round < LAMPREY_ALGORITHMS * LAMPREY_BANKS; round++) {
+        const struct lamprey_region *region = &team->plan.regions[round / LAMPREY_BANKS];
+        const size_t fitting = lamprey_divide_up(region->max_bytes, sizeof(uint32_t));
+        const size_t words = fitting < LAMPREY_PROBE_WORDS ? fitting : LAMPREY_PROBE_WORDS;
+        if (words != 0 && !run_round(team, words, round, deadline, why))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,150 @@
+#include "plugin/core/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "plugin/core/call.h"
+#include "plugin/core/hash.h"
+
+#define PREFIX "LAMPREY_"
+
+struct word {
+    const char *text;
+    uint64_t value;
+};
+
+static bool parse_word(const char *text, const struct word *words, uint64_t *value) {
+    for (; words->text != NULL; words++) {
+        if (strcasecmp(text, words->text) == 0) {
+            *value = words->value;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Digits, then one of `units`, whose value multiplies them. */
+static bool parse_quantity(const char *text, const struct word *units, uint64_t least,
+                           uint64_t most, uint64_t *value) {
+    if (!isdigit((unsigned char)text[0]))
+        return false;
+    char *rest;
+    errno = 0;
+    const uint64_t number = strtoull(text, &rest, 10);
+    uint64_t unit;
+    if (errno != 0 || !parse_word(rest + strspn(rest, " "), units, &unit) || number > most / unit ||
+        number * unit < least)
+        return false;
+    *value = number * unit;
+    return true;
+}
+
+static bool parse_switch(const char *text, uint64_t *value) {
+    static const struct word words[] = {{"1", 1},     {"true", 1}, {"on", 1}, {"yes", 1}, {"0", 0},
+                                        {"false", 0}, {"off", 0},  {"no", 0}, {NULL, 0}};
+    return parse_word(text, words, value);
+}
+
+static bool parse_size(const char *text, uint64_t *value) {
+    static const struct word automatic[] = {{"auto", LAMPREY_AUTO}, {NULL, 0}};
+    static const struct word units[] = {{"", 1},         {"B", 1},         {"K", 1 << 10},
+                                        {"KB", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20},
+                                        {"MB", 1 << 20}, {"MiB", 1 << 20}, {NULL, 0}};
+    return parse_word(text, automatic, value) ||
+           parse_quantity(text, units, 0, LAMPREY_LARGEST_MAX_BYTES, value);
+}
+
+static bool parse_duration(const char *text, uint64_t *value) {
+    static const struct word units[] = {{"", 1000}, {"s", 1000}, {"ms", 1}, {NULL, 0}};
+    return parse_quantity(text, units, 1, UINT64_C(3600) * 1000, value);
+}
+
+static bool parse_algorithm(const char *text, uint64_t *value) {
+    static const struct word words[] = {{"auto", LAMPREY_AUTO},
+                                        {"lamport-one-shot", LAMPREY_LAMPORT_ONE_SHOT},
+                                        {"barrier-one-shot", LAMPREY_BARRIER_ONE_SHOT},
+                                        {"barrier-two-shot", LAMPREY_BARRIER_TWO_SHOT},
+                                        {NULL, 0}};
+    return parse_word(text, words, value);
+}
+
+static bool parse_key(const char *text, uint64_t *value) {
+    if (text[0] == '\0')
+        return false;
+    *value = lamprey_hash(LAMPREY_HASH_SEED, text, strlen(text));
+    return true;
+}
+
+static const struct lamprey_setting_type switch_type = {parse_switch, "1 or 0"};
+static const struct lamprey_setting_type size_type = {
+    parse_size, "auto, or a size from 0 to 64M such as 65536, 512K or 2M"};
+static const struct lamprey_setting_type duration_type = {
+    parse_duration, "a time from 1ms to 3600s such as 5s or 500ms"};
+static const struct lamprey_setting_type algorithm_type = {
+    parse_algorithm, "auto, lamport-one-shot, barrier-one-shot or barrier-two-shot"};
+static const struct lamprey_setting_type key_type = {parse_key, "some text"};
+
+#define FIELD(name) offsetof(struct lamprey_settings, name)
+
+const struct lamprey_setting lamprey_setting_table[] = {
+    {PREFIX "DISABLE", &switch_type, "0", "Leave every call to NCCL.", FIELD(disable)},
+    {PREFIX "MAX_BYTES", &size_type, "auto", "The largest all-reduce to accelerate.",
+     FIELD(max_bytes)},
+    {PREFIX "ALGO", &algorithm_type, "auto", "Use one algorithm at every accelerated size.",
+     FIELD(algorithm)},
+    {PREFIX "STATS", &switch_type, "0", "Print each communicator's call counts on stderr.",
+     FIELD(stats)},
+    {PREFIX "PCIE", &switch_type, "0", "Accelerate GPUs that reach each other over PCIe.",
+     FIELD(pcie)},
+    {PREFIX "JOB", &key_type, NULL, "Text that all ranks of this job share, and no other job.",
+     FIELD(job)},
+    {PREFIX "SETUP_TIMEOUT", &duration_type, "5s",
+     "How long each step of set-up waits for the other ranks.", FIELD(setup_timeout_ms)},
+    {NULL, NULL, NULL, NULL, 0},
+};
+
+static uint64_t *field_of(struct lamprey_settings *settings, const struct lamprey_setting *row) {
+    return (uint64_t *)((char *)settings + row->field);
+}
+
+/* Values from files of variables often carry spaces or a carriage return. */
+static bool parse_trimmed(const struct lamprey_setting *row, const char *text, uint64_t *value) {
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    char *trimmed = strndup(text, length);
+    const bool parsed = row->type->parse(trimmed != NULL ? trimmed : text, value);
+    free(trimmed);
+    return parsed;
+}
+
+static void apply(struct lamprey_settings *settings, const char *assignment) {
+    const int name_length = (int)strcspn(assignment, "=");
+    const char *text = assignment + name_length + (assignment[name_length] == '=');
+    for (const struct lamprey_setting *row = lamprey_setting_table; row->name != NULL; row++) {
+        if (strncmp(row->name, assignment, name_length) != 0 || row->name[name_length] != '\0')
+            continue;
+        if (!parse_trimmed(row, text, field_of(settings, row)) && lamprey_report_is_new(assignment))
+            lamprey_report("ignoring %s=\"%.100s\": expected %s", row->name, text,
+                           row->type->expected);
+        return;
+    }
+    if (lamprey_report_is_new(assignment))
+        lamprey_report("ignoring %.*s: there is no such setting", name_length, assignment);
+}
+
+void lamprey_settings_read(struct lamprey_settings *settings) {
+    *settings = (struct lamprey_settings){0};
+    for (const struct lamprey_setting *row = lamprey_setting_table; row->name != NULL; row++)
+        if (row->default_text != NULL)
+            row->type->parse(row->default_text, field_of(settings, row));
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++)
+        if (strncmp(*entry, PREFIX, strlen(PREFIX)) == 0)
+            apply(settings, *entry);
+}

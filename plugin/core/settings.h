@@ -1,0 +1,45 @@
+/* The LAMPREY_ variables. One table gives their names, types, defaults and help. */
+#ifndef LAMPREY_CORE_SETTINGS_H
+#define LAMPREY_CORE_SETTINGS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "plugin/core/report.h"
+
+/* The value of a setting that leaves the choice to us. */
+#define LAMPREY_AUTO UINT64_MAX
+
+/* Keeps every offset into a region within the kernels' 32 bits. */
+#define LAMPREY_LARGEST_MAX_BYTES (UINT64_C(64) << 20)
+
+struct lamprey_settings {
+    uint64_t disable;
+    uint64_t max_bytes; /* or LAMPREY_AUTO */
+    uint64_t algorithm; /* an enum lamprey_algorithm, or LAMPREY_AUTO */
+    uint64_t stats;
+    uint64_t pcie;
+    uint64_t job; /* a hash of the text; 0 for none */
+    uint64_t setup_timeout_ms;
+};
+
+struct lamprey_setting_type {
+    bool (*parse)(const char *text, uint64_t *value);
+    const char *expected;
+};
+
+struct lamprey_setting {
+    const char *name;
+    const struct lamprey_setting_type *type;
+    const char *default_text; /* NULL leaves the field 0 */
+    const char *help;
+    size_t field;
+};
+
+/* Ends with a row whose name is NULL. */
+extern const struct lamprey_setting lamprey_setting_table[];
+
+/* Reads the environment. A bad value or an unknown name is reported once, and changes nothing. */
+void lamprey_settings_read(struct lamprey_settings *settings);
+
+#endif

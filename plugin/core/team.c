@@ -1,0 +1,69 @@
+#include "plugin/core/team.h"
+
+#include <stdlib.h>
+
+bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat) {
+    const int ranks = team->plan.ranks;
+    CUdeviceptr by_rank[LAMPREY_MAX_RANKS] = {0};
+    for (int seat = 0; seat < ranks; seat++) {
+        const int rank = rank_of_seat[seat];
+        if (rank < 0 || rank >= ranks || by_rank[rank] != 0)
+            return false;
+        by_rank[rank] = team->scratch.by_seat[seat];
+    }
+
+    const int rank = rank_of_seat[team->seat];
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
+        const struct lamprey_region *region = &team->plan.regions[algorithm];
+        struct lamprey_kernel_args *args = &team->args[algorithm];
+        *args = (struct lamprey_kernel_args){.own_region = by_rank[rank] + region->offset,
+                                             .stop_flag = (uintptr_t)&team->host->stop,
+                                             .slot_bytes = (uint32_t)region->slot_bytes,
+                                             .rank = (uint32_t)rank,
+                                             .ranks = (uint32_t)ranks};
+        for (int peer = 0; peer + 1 < ranks; peer++)
+            args->peer_regions[peer] = by_rank[(rank + 1 + peer) % ranks] + region->offset;
+    }
+    return true;
+}
+
+CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algorithm algorithm,
+                             const struct lamprey_call *call, CUstream stream) {
+    struct lamprey_kernel_args args = team->args[algorithm];
+    args.input = (uintptr_t)call->input;
+    args.output = (uintptr_t)call->output;
+    args.bytes = (uint32_t)call->bytes;
+    return lamprey_kernels_launch(&team->kernels, &team->plan, algorithm, call->type, &args,
+                                  stream);
+}
+
+void lamprey_team_stop(struct lamprey_team *team) {
+    /* Pairs with the load in the kernels' Region::should_stop. */
+    atomic_store(&team->host->stop, 1);
+}
+
+static void release_gpu_resources(struct lamprey_team *team) {
+    /* A capture on another thread would otherwise forbid these calls, and be ruined by them. */
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    lamprey_cu.ThreadExchangeStreamCaptureMode(&mode);
+    lamprey_order_drain(&team->order);
+    lamprey_order_release(&team->order);
+    lamprey_scratch_release(&team->scratch);
+    if (team->stream != NULL)
+        lamprey_cu.StreamDestroy(team->stream);
+    if (team->host != NULL)
+        lamprey_cu.MemFreeHost(team->host);
+    lamprey_cu.ThreadExchangeStreamCaptureMode(&mode);
+}
+
+void lamprey_team_destroy(struct lamprey_team *team) {
+    bool switched;
+    /* In an exit handler the driver may be gone, and has then taken its resources along. */
+    if (team->context != NULL && lamprey_context_enter(team->context, &switched) == CUDA_SUCCESS) {
+        release_gpu_resources(team);
+        lamprey_context_leave(switched);
+    }
+    lamprey_board_unmap(team->board);
+    free(team->batch.streams);
+    free(team);
+}

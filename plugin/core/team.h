@@ -1,0 +1,51 @@
+/*
+ * One rank's part of a team: ranks on one host that share scratch and run our kernels together.
+ * The caller serialises everything on a team except lamprey_team_stop.
+ */
+#ifndef LAMPREY_CORE_TEAM_H
+#define LAMPREY_CORE_TEAM_H
+
+#include <stdatomic.h>
+
+#include "plugin/core/batch.h"
+#include "plugin/core/kernels.h"
+#include "plugin/core/scratch.h"
+
+/* Enough for a two-shot tile on each of eight ranks. */
+enum { LAMPREY_PROBE_WORDS = LAMPREY_MAX_RANKS * LAMPREY_BARRIER_THREADS * LAMPREY_PACK_BYTES / 4 };
+
+/* Pinned host memory that this rank's kernels reach. */
+struct lamprey_host_page {
+    uint32_t probe[LAMPREY_PROBE_WORDS];
+    _Atomic uint32_t stop;
+};
+
+struct lamprey_team {
+    int seat;
+    enum lamprey_link link;
+    CUcontext context;
+    CUstream stream; /* for set-up, and for calls that run beside the program's own */
+    struct lamprey_plan plan;
+    struct lamprey_kernels kernels;
+    struct lamprey_scratch scratch;
+    struct lamprey_kernel_args args[LAMPREY_ALGORITHMS]; /* all but the call's own fields */
+    struct lamprey_order order;
+    struct lamprey_batch batch;
+    struct lamprey_board *board;
+    struct lamprey_host_page *host;
+};
+
+/* Sets the order in which sums are formed. False unless `rank_of_seat` is a permutation. */
+bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat);
+
+/* The call must fit the algorithm's region and the team's context be current. Orders nothing. */
+CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algorithm algorithm,
+                             const struct lamprey_call *call, CUstream stream);
+
+/* Ends the waits of this rank's kernels, present and future. Safe from any thread. */
+void lamprey_team_stop(struct lamprey_team *team);
+
+/* Waits for this rank's work, then frees the team, however far its set-up got. */
+void lamprey_team_destroy(struct lamprey_team *team);
+
+#endif
