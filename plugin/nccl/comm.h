@@ -1,0 +1,82 @@
+/* Our state for one rank of one NCCL communicator. */
+#ifndef LAMPREY_NCCL_COMM_H
+#define LAMPREY_NCCL_COMM_H
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#include "include/nccl_tuner_abi.h"
+#include "plugin/core/team.h"
+
+enum lamprey_stage {
+    LAMPREY_SILENT,    /* no eligible call has reached us */
+    LAMPREY_ANNOUNCED, /* the peers know that our calls do */
+    LAMPREY_WAITED,    /* we have given the peers their time to say the same */
+    LAMPREY_ACTIVE,    /* the ranks are assigned */
+    LAMPREY_REFUSED,
+};
+
+struct lamprey_comm {
+    /* Fixed once tuner init has returned. */
+    uint64_t id;
+    int ranks;
+    int device; /* -1 when unknown */
+    void **context_slot;
+    nccl_abi_logger logger;
+    pid_t process;
+    bool prints_stats;
+    size_t max_bytes; /* 0 without a team */
+
+    /* Under the registry's lock. `handle` and `rank` are set once, by the first call we see. */
+    struct lamprey_comm *next;
+    ncclComm_t handle;
+    int rank;
+
+    _Atomic int references;
+    _Atomic uint64_t fast_calls;
+    _Atomic uint64_t delegated_calls;
+    _Atomic bool stopped;     /* aborted or revoked: NCCL answers from here on */
+    _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
+
+    /* Guards the rest. It is never held during a call that NCCL could block in. */
+    pthread_mutex_t lock;
+    struct lamprey_team *team; /* NULL when off, and once NCCL has freed the communicator */
+    struct lamprey_reason why_off;
+    enum lamprey_stage stage;
+    uint64_t eligible_calls;
+
+    /* Owned by the thread whose open group has a call on this communicator. */
+    struct lamprey_membership {
+        bool joined;
+        bool has_fast;
+        bool has_delegated;
+        CUcontext context;
+        uint64_t eligible_calls_before;
+        struct lamprey_comm *next;
+    } group;
+};
+
+/* With one reference, or NULL. */
+struct lamprey_comm *lamprey_comm_create(void);
+
+void lamprey_comm_retain(struct lamprey_comm *comm);
+/* Accepts NULL. */
+void lamprey_comm_release(struct lamprey_comm *comm);
+
+/* Takes the lock and returns the team, or returns NULL without it. */
+struct lamprey_team *lamprey_comm_lock_team(struct lamprey_comm *comm);
+void lamprey_comm_unlock(struct lamprey_comm *comm);
+
+/* Ends our kernels' waits without taking the lock, which a blocked launch may hold. */
+void lamprey_comm_stop(struct lamprey_comm *comm);
+
+/* Waits for the team's work and frees the team. */
+void lamprey_comm_close(struct lamprey_comm *comm);
+
+/* Closes a batch left open for NCCL's thread if that has launched. False while it has not. */
+bool lamprey_comm_settle(struct lamprey_comm *comm);
+
+/* Closes the team's batch, or leaves that to lamprey_comm_settle if NCCL has yet to launch. */
+CUresult lamprey_comm_finish_batch(struct lamprey_comm *comm, bool nccl_in_progress);
+
+#endif

@@ -1,0 +1,110 @@
+/* Wrappers of the calls that enqueue work: all-reduces that we serve, and all that NCCL does. */
+#include "plugin/nccl/activation.h"
+#include "plugin/nccl/api.h"
+#include "plugin/nccl/group.h"
+#include "plugin/nccl/registry.h"
+
+/* A reference. NULL too while NCCL is busy with an earlier call, and will refuse this one. */
+static struct lamprey_comm *find_ready(ncclComm_t handle) {
+    struct lamprey_comm *comm = lamprey_registry_find(handle);
+    if (comm == NULL || lamprey_comm_settle(comm))
+        return comm;
+    lamprey_comm_release(comm);
+    return NULL;
+}
+
+static CUresult open_on(struct lamprey_team *team, cudaStream_t stream) {
+    LAMPREY_TRY(lamprey_batch_add_stream(team, stream));
+    return lamprey_batch_open(team, false);
+}
+
+static void before_delegating(struct lamprey_comm *comm, cudaStream_t stream) {
+    if (lamprey_group_is_open()) {
+        lamprey_group_note_delegated(comm, stream);
+        return;
+    }
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team == NULL)
+        return;
+    /* This fails only for a stream that NCCL will fail on too, and report in its own way. */
+    open_on(team, stream);
+    lamprey_comm_unlock(comm);
+}
+
+/* Drops the reference, and returns what the program should see. */
+static ncclResult_t after_delegating(struct lamprey_comm *comm, ncclResult_t result) {
+    if (lamprey_group_is_open()) {
+        lamprey_group_note_result(result);
+    } else {
+        const CUresult closed = lamprey_comm_finish_batch(comm, result == ncclInProgress);
+        if (result == ncclSuccess)
+            result = lamprey_request_result(closed);
+    }
+    lamprey_comm_release(comm);
+    return result;
+}
+
+#define DEFINE_DELEGATING_WRAPPER(name, parameters, arguments)                                     \
+    ncclResult_t lamprey_wrap_##name parameters {                                                  \
+        struct lamprey_comm *ours = find_ready(comm);                                              \
+        before_delegating(ours, stream);                                                           \
+        return after_delegating(ours, lamprey_nccl.name arguments);                                \
+    }
+
+LAMPREY_DELEGATED_CALLS(DEFINE_DELEGATING_WRAPPER)
+
+static ncclResult_t launch_alone(struct lamprey_comm *comm, const struct lamprey_request *request) {
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team == NULL)
+        return ncclInvalidUsage; /* another thread has aborted the communicator */
+    CUresult result = open_on(team, request->stream);
+    if (result == CUDA_SUCCESS)
+        result = lamprey_request_launch(request, comm);
+    const CUresult closed = lamprey_batch_close(team);
+    lamprey_comm_unlock(comm);
+    return lamprey_request_result(result != CUDA_SUCCESS ? result : closed);
+}
+
+/* False leaves the request to NCCL. */
+static bool serve(struct lamprey_comm *comm, const struct lamprey_request *request,
+                  ncclResult_t *result) {
+    /* The load pairs with lamprey_comm_stop. */
+    if (comm == NULL || !lamprey_request_is_eligible(request, comm->max_bytes) ||
+        atomic_load(&comm->stopped))
+        return false;
+    if (lamprey_group_is_open()) {
+        *result = lamprey_group_defer(comm, request);
+        return true;
+    }
+    lamprey_activation_announce(comm);
+    if (!lamprey_activation_claim(comm, true))
+        return false;
+    *result = launch_alone(comm, request);
+    return true;
+}
+
+ncclResult_t lamprey_wrap_AllReduce(const void *input, void *output, size_t count,
+                                    ncclDataType_t type, ncclRedOp_t op, ncclComm_t comm,
+                                    cudaStream_t stream) {
+    const struct lamprey_request request = {input, output, count, type, op, comm, stream};
+    struct lamprey_comm *ours = find_ready(comm);
+    ncclResult_t result;
+    if (serve(ours, &request, &result)) {
+        lamprey_comm_release(ours);
+        return result;
+    }
+    before_delegating(ours, stream);
+    return after_delegating(ours, lamprey_request_forward(&request, ours));
+}
+
+ncclResult_t lamprey_wrap_AllReduceConfig(const void *input, void *output, size_t count,
+                                          ncclDataType_t type, ncclRedOp_t op, ncclComm_t comm,
+                                          cudaStream_t stream, const void *config) {
+    if (config == NULL)
+        return lamprey_wrap_AllReduce(input, output, count, type, op, comm, stream);
+    struct lamprey_comm *ours = find_ready(comm);
+    before_delegating(ours, stream);
+    lamprey_request_count_delegated(ours);
+    return after_delegating(
+        ours, lamprey_nccl.AllReduceConfig(input, output, count, type, op, comm, stream, config));
+}

@@ -1,0 +1,194 @@
+#include "plugin/nccl/group.h"
+
+#include <stdlib.h>
+
+#include "plugin/nccl/activation.h"
+#include "plugin/nccl/api.h"
+
+struct deferred {
+    struct lamprey_comm *comm; /* NULL once handed to NCCL */
+    struct lamprey_request request;
+};
+
+struct group {
+    int depth;
+    ncclResult_t error;
+    bool has_delegated;
+    struct lamprey_comm *members; /* each with a reference */
+    struct deferred *calls;
+    size_t count;
+    size_t capacity;
+    size_t decided; /* this many calls are known to be ours or NCCL's */
+};
+
+static _Thread_local struct group group;
+
+bool lamprey_group_is_open(void) {
+    return group.depth > 0;
+}
+
+void lamprey_group_note_result(ncclResult_t result) {
+    if (group.error == ncclSuccess && result != ncclInProgress)
+        group.error = result;
+}
+
+static void join(struct lamprey_comm *comm, cudaStream_t stream) {
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team == NULL)
+        return;
+    if (!comm->group.joined) {
+        lamprey_comm_retain(comm);
+        comm->group = (struct lamprey_membership){.joined = true,
+                                                  .context = team->context,
+                                                  .eligible_calls_before = comm->eligible_calls,
+                                                  .next = group.members};
+        group.members = comm;
+    }
+    lamprey_group_note_result(lamprey_request_result(lamprey_batch_add_stream(team, stream)));
+    lamprey_comm_unlock(comm);
+}
+
+ncclResult_t lamprey_group_defer(struct lamprey_comm *comm, const struct lamprey_request *request) {
+    if (group.count == group.capacity) {
+        const size_t capacity = 2 * group.capacity + LAMPREY_MAX_RANKS;
+        struct deferred *calls = reallocarray(group.calls, capacity, sizeof *calls);
+        if (calls == NULL) {
+            lamprey_group_note_result(ncclSystemError);
+            return ncclSystemError;
+        }
+        group.calls = calls;
+        group.capacity = capacity;
+    }
+    join(comm, request->stream);
+    if (!comm->group.joined)
+        return ncclInvalidUsage; /* another thread has aborted the communicator */
+    group.calls[group.count++] = (struct deferred){comm, *request};
+    lamprey_activation_announce(comm);
+    return ncclSuccess;
+}
+
+static void hand_to_nccl(struct deferred *call) {
+    group.has_delegated = true;
+    call->comm->group.has_delegated = true;
+    lamprey_group_note_result(lamprey_request_forward(&call->request, call->comm));
+    call->comm = NULL;
+}
+
+static void decide_calls(bool may_wait) {
+    for (; group.decided < group.count; group.decided++) {
+        struct deferred *call = &group.calls[group.decided];
+        if (lamprey_activation_claim(call->comm, may_wait))
+            call->comm->group.has_fast = true;
+        else
+            hand_to_nccl(call);
+    }
+}
+
+void lamprey_group_note_delegated(struct lamprey_comm *comm, cudaStream_t stream) {
+    /* NCCL must get its calls in the program's order. No wait: this thread may drive the peers. */
+    decide_calls(false);
+    group.has_delegated = true;
+    if (comm == NULL)
+        return;
+    join(comm, stream);
+    comm->group.has_delegated = true;
+}
+
+/* NCCL sorts a group's communicators, so ranks may name them in any order, even on one stream. */
+static bool shares_context(const struct lamprey_comm *comm) {
+    for (const struct lamprey_comm *other = group.members; other != NULL; other = other->group.next)
+        if (other != comm && other->group.context == comm->group.context)
+            return true;
+    return false;
+}
+
+static ncclResult_t open_batches(void) {
+    CUresult result = CUDA_SUCCESS;
+    for (struct lamprey_comm *comm = group.members; comm != NULL && result == CUDA_SUCCESS;
+         comm = comm->group.next) {
+        struct lamprey_team *team = lamprey_comm_lock_team(comm);
+        if (team == NULL)
+            continue;
+        const bool fork = comm->group.has_fast && (group.has_delegated || shares_context(comm));
+        result = lamprey_batch_open(team, fork);
+        lamprey_comm_unlock(comm);
+    }
+    return lamprey_request_result(result);
+}
+
+static ncclResult_t launch_calls(void) {
+    CUresult result = CUDA_SUCCESS;
+    for (size_t i = 0; i < group.count && result == CUDA_SUCCESS; i++) {
+        const struct deferred *call = &group.calls[i];
+        if (lamprey_comm_lock_team(call->comm) == NULL)
+            continue;
+        result = lamprey_request_launch(&call->request, call->comm);
+        lamprey_comm_unlock(call->comm);
+    }
+    return lamprey_request_result(result);
+}
+
+/* Only calls that are launched have a number, since a peer may never have made the others. */
+static void forget_numbers(void) {
+    for (struct lamprey_comm *comm = group.members; comm != NULL; comm = comm->group.next) {
+        if (lamprey_comm_lock_team(comm) == NULL)
+            continue;
+        comm->eligible_calls = comm->group.eligible_calls_before;
+        lamprey_comm_unlock(comm);
+    }
+}
+
+/* Closes the batches and empties the group. `ended` is what NCCL's own end returned. */
+static ncclResult_t finish(ncclResult_t ended) {
+    while (group.members != NULL) {
+        struct lamprey_comm *comm = group.members;
+        group.members = comm->group.next;
+        lamprey_group_note_result(lamprey_request_result(
+            lamprey_comm_finish_batch(comm, ended == ncclInProgress && comm->group.has_delegated)));
+        comm->group.joined = false;
+        lamprey_comm_release(comm);
+    }
+    const bool nccl_failed = ended != ncclSuccess && ended != ncclInProgress;
+    const ncclResult_t result = nccl_failed || group.error == ncclSuccess ? ended : group.error;
+    free(group.calls);
+    group = (struct group){0};
+    return result;
+}
+
+/* False for an inner end, and for one whose start came before we were loaded. */
+static bool leave_level(void) {
+    return group.depth > 0 && --group.depth == 0;
+}
+
+ncclResult_t lamprey_wrap_GroupStart(void) {
+    const ncclResult_t result = lamprey_nccl.GroupStart();
+    if (result == ncclSuccess)
+        group.depth++;
+    return result;
+}
+
+ncclResult_t lamprey_wrap_GroupEnd(void) {
+    if (!leave_level())
+        return lamprey_nccl.GroupEnd();
+    if (group.error == ncclSuccess)
+        decide_calls(true);
+    if (group.error != ncclSuccess)
+        forget_numbers();
+    else
+        lamprey_group_note_result(open_batches());
+    /* Before NCCL's end, which can block on a peer that is waiting for one of these. */
+    if (group.error == ncclSuccess)
+        lamprey_group_note_result(launch_calls());
+    return finish(lamprey_nccl.GroupEnd());
+}
+
+ncclResult_t lamprey_wrap_GroupSimulateEnd(void *estimate) {
+    if (!leave_level())
+        return lamprey_nccl.GroupSimulateEnd(estimate);
+    /* The estimate is NCCL's, so NCCL must see the whole group. */
+    for (size_t i = 0; i < group.count; i++)
+        if (group.calls[i].comm != NULL)
+            hand_to_nccl(&group.calls[i]);
+    forget_numbers();
+    return finish(lamprey_nccl.GroupSimulateEnd(estimate));
+}

@@ -1,0 +1,58 @@
+#include "plugin/nccl/messages.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "config.h"
+
+#define SUBJECT "communicator %016" PRIx64 " (%zu ranks)"
+#define LOG_INFO(logger, format, ...)                                                              \
+    (logger)(NCCL_ABI_LOG_INFO, NCCL_ABI_SUBSYSTEM_INIT, __func__, __LINE__,                       \
+             "lamprey " PACKAGE_VERSION ": " format, __VA_ARGS__)
+
+void lamprey_message_accelerated(const struct lamprey_comm *comm) {
+    static const char *const links[] = {[LAMPREY_LINK_SAME_GPU] = "on one GPU",
+                                        [LAMPREY_LINK_NVLINK] = "over NVLink",
+                                        [LAMPREY_LINK_PCIE] = "over PCIe"};
+    LOG_INFO(comm->logger, SUBJECT " is accelerated %s, up to %zu bytes", comm->id,
+             (size_t)comm->ranks, links[comm->team->link], comm->max_bytes);
+}
+
+void lamprey_message_off(nccl_abi_logger logger, uint64_t id, size_t ranks, const char *reason,
+                         bool expected) {
+    LOG_INFO(logger, SUBJECT " is not accelerated: %s", id, ranks, reason);
+    if (!expected && lamprey_report_is_new(reason))
+        lamprey_report(SUBJECT " is not accelerated: %s", id, ranks, reason);
+}
+
+void lamprey_message_off_late(struct lamprey_comm *comm, const char *reason) {
+    if (lamprey_comm_lock_team(comm) == NULL)
+        return;
+    const bool is_first = comm->why_off.text[0] == '\0';
+    if (is_first)
+        lamprey_refuse(&comm->why_off, "%s", reason);
+    lamprey_comm_unlock(comm);
+    if (is_first)
+        lamprey_message_off(comm->logger, comm->id, (size_t)comm->ranks, reason, false);
+}
+
+void lamprey_message_stats(struct lamprey_comm *comm) {
+    /* A forked child inherits the counts, but made none of the calls. */
+    if (!comm->prints_stats || comm->process != getpid())
+        return;
+    char rank[16] = "?";
+    if (comm->rank >= 0)
+        snprintf(rank, sizeof rank, "%d", comm->rank);
+    /* Counters pair with nothing; they publish no other data. */
+    const uint64_t fast = atomic_load(&comm->fast_calls);
+    const uint64_t delegated = atomic_load(&comm->delegated_calls);
+    const char *why_off = comm->why_off.text;
+    if (why_off[0] == '\0' && comm->stage == LAMPREY_WAITED)
+        why_off = "another rank's calls do not reach the plugin, or came too late";
+    const bool is_off = fast == 0 && why_off[0] != '\0';
+    lamprey_report("rank %s/%d fast=%" PRIu64 " delegated=%" PRIu64
+                   " max_bytes=%zu comm=%016" PRIx64 "%s%s",
+                   rank, comm->ranks, fast, delegated, comm->max_bytes, comm->id,
+                   is_off ? " not accelerated: " : "", is_off ? why_off : "");
+}

@@ -1,0 +1,33 @@
+/* One ncclAllReduce call, and whether it is of a kind that we serve. */
+#ifndef LAMPREY_NCCL_REQUEST_H
+#define LAMPREY_NCCL_REQUEST_H
+
+#include "plugin/nccl/comm.h"
+
+struct lamprey_request {
+    const void *input;
+    void *output;
+    size_t count;
+    ncclDataType_t type;
+    ncclRedOp_t op;
+    ncclComm_t handle;
+    cudaStream_t stream;
+};
+
+/* Looks only at what is equal on all ranks: count, type, op and the agreed limit. */
+bool lamprey_request_is_eligible(const struct lamprey_request *request, size_t max_bytes);
+
+/* Adds an eligible request to the team's open batch, and counts it. Needs comm->lock. */
+CUresult lamprey_request_launch(const struct lamprey_request *request, struct lamprey_comm *comm);
+
+/* Counts an all-reduce that goes to NCCL. `comm` may be NULL. */
+void lamprey_request_count_delegated(struct lamprey_comm *comm);
+
+/* Counts the request and hands it to NCCL. */
+ncclResult_t lamprey_request_forward(const struct lamprey_request *request,
+                                     struct lamprey_comm *comm);
+
+/* NCCL's code for the outcome of a driver call. A failure is also reported to the user. */
+ncclResult_t lamprey_request_result(CUresult result);
+
+#endif
