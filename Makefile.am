@@ -1,0 +1,28 @@
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef
+NVCC_WARNINGS =
+if WERROR
+WARNINGS += -Werror
+NVCC_WARNINGS += -Werror all-warnings
+endif
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(NCCL_CPPFLAGS) $(CUDA_CPPFLAGS)
+C11_FLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CFLAGS = $(C11_FLAGS) -fPIC -fvisibility=hidden
+
+# Shared objects are built as programs with -shared: they have no version and need no Libtool.
+SHARED = -shared -Wl,-z,defs
+
+noinst_LIBRARIES =
+noinst_PROGRAMS =
+check_LIBRARIES =
+check_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = LICENSE README.md docs scripts .ci .clang-format .clang-tidy ruff.toml
+
+include $(top_srcdir)/kernels/Makefile.inc
+include $(top_srcdir)/plugin/Makefile.inc
+include $(top_srcdir)/tools/Makefile.inc
+include $(top_srcdir)/tests/Makefile.inc

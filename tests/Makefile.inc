@@ -1,0 +1,40 @@
+# Every test speaks TAP, so that each case is counted and each skip shows its reason.
+TEST_EXTENSIONS = .test
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TEST_LOG_DRIVER = $(LOG_DRIVER)
+TEST_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
+	MPIRUN='$(MPIRUN)' NCCL_LIBDIR='$(NCCL_LIBDIR)' WHY_NO_RANKS='$(WHY_NO_RANKS)' \
+	REQUIRE_GPU='$(REQUIRE_GPU)';
+
+# Test programs run on the stand-in, also where there is a real driver.
+standin = tests/support/standin
+LOG_COMPILER = env LD_LIBRARY_PATH='$(abs_top_builddir)/$(standin):$(abs_top_builddir)'
+
+script_tests = \
+	tests/clients/torch.test \
+	tests/gpu/scenarios.test
+TESTS = $(script_tests)
+EXTRA_DIST += $(script_tests)
+
+check_LIBRARIES += tests/libscenarios.a
+tests_libscenarios_a_SOURCES = \
+	tests/scenarios/groups.c \
+	tests/scenarios/job.c \
+	tests/scenarios/job.h \
+	tests/scenarios/lifecycle.c \
+	tests/scenarios/one_process.c \
+	tests/scenarios/ordering.c \
+	tests/scenarios/scenarios.h \
+	tests/scenarios/sums.c
+
+if HAVE_RANKS
+check_PROGRAMS += tests/gpu/run_scenarios
+tests_gpu_run_scenarios_SOURCES = tests/gpu/run_scenarios.c
+tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
+endif
+
+if HAVE_CHECK
+include $(top_srcdir)/tests/support/Makefile.inc
+include $(top_srcdir)/tests/unit/Makefile.inc
+endif

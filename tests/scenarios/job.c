@@ -1,0 +1,84 @@
+#include "tests/scenarios/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int scenario_effort = 1;
+
+void job_configure(const char *algorithm) {
+    char limit[16];
+    snprintf(limit, sizeof limit, "%d", JOB_MAX_BYTES);
+    setenv("LAMPREY_STATS", "1", 1);
+    setenv("LAMPREY_MAX_BYTES", limit, 1);
+    setenv("LAMPREY_ALGO", algorithm, 1);
+}
+
+struct job job_adopt(ncclComm_t comm) {
+    return (struct job){.comm = comm, .stream = gpu_new_stream()};
+}
+
+struct job job_open(void) {
+    job_configure("auto");
+    return job_adopt(world_new_comm(true));
+}
+
+struct stats job_close(struct job *job) {
+    int rank;
+    int ranks;
+    MUST(ncclCommUserRank(job->comm, &rank));
+    MUST(ncclCommCount(job->comm, &ranks));
+    MUST(cu.StreamSynchronize(job->stream));
+    MUST(cu.StreamDestroy(job->stream));
+    const struct stats stats = stats_from_destroying(job->comm);
+    REQUIRE(stats.rank == rank && stats.ranks == ranks && stats.fast == job->fast &&
+                stats.delegated == job->delegated,
+            "expected rank %d/%d fast=%zu delegated=%zu, but got: %s", rank, ranks, job->fast,
+            job->delegated, stats.line);
+    return stats;
+}
+
+struct sample job_describe(ncclDataType_t type, size_t count, enum sample_values values) {
+    static uint32_t seed;
+    seed += 1 << 16;
+    return (struct sample){.type = type,
+                           .count = count,
+                           .values = values,
+                           .seed = seed,
+                           .ranks = world.ranks,
+                           .rank = world.rank};
+}
+
+struct sample job_sample(ncclDataType_t type, size_t count, enum sample_values values) {
+    struct sample sample = job_describe(type, count, values);
+    sample_create(&sample);
+    return sample;
+}
+
+struct sample job_chain(size_t count) {
+    struct sample sample = job_describe(ncclFloat32, count, SAMPLE_WHOLE);
+    sample.in_place = true;
+    sample_create(&sample);
+    return sample;
+}
+
+void job_all_reduce(struct job *job, const struct sample *sample, CUstream stream) {
+    MUST(world_await(job->comm, sample_all_reduce(sample, job->comm, stream)));
+    if (sample->count * number_bytes(sample->type) <= JOB_MAX_BYTES)
+        job->fast++;
+    else
+        job->delegated++;
+}
+
+void job_finish(struct job *job, struct sample *samples, size_t count) {
+    MUST(cu.StreamSynchronize(job->stream));
+    for (size_t i = 0; i < count; i++) {
+        sample_verify(&samples[i], 1);
+        sample_destroy(&samples[i]);
+    }
+}
+
+void job_warm_up(struct job *job) {
+    struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_ROUNDED);
+    job_all_reduce(job, &sample, job->stream);
+    job_finish(job, &sample, 1);
+}

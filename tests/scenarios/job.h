@@ -1,0 +1,50 @@
+/* A communicator whose calls are tallied, so that closing it asserts which path each one took. */
+#ifndef LAMPREY_TESTS_JOB_H
+#define LAMPREY_TESTS_JOB_H
+
+#include "tests/scenarios/scenarios.h"
+#include "tools/support/require.h"
+#include "tools/support/sample.h"
+#include "tools/support/stats.h"
+#include "tools/support/world.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Past every one-shot limit at 3 ranks and more. In fp32 elements, one more is delegated. */
+enum { JOB_MAX_BYTES = 640 << 10, JOB_LARGE_COUNT = JOB_MAX_BYTES / 4 + 1 };
+
+struct job {
+    ncclComm_t comm;
+    CUstream stream;
+    size_t fast;
+    size_t delegated;
+};
+
+/* Sets the variables for the next communicator: statistics on, and JOB_MAX_BYTES as the limit. */
+void job_configure(const char *algorithm);
+
+/* Takes over a communicator that was made under those variables. */
+struct job job_adopt(ncclComm_t comm);
+struct job job_open(void);
+
+/* Requires the plugin's counts to equal the tally. */
+struct stats job_close(struct job *job);
+
+/* With a new seed and this rank's place filled in, but not created. */
+struct sample job_describe(ncclDataType_t type, size_t count, enum sample_values values);
+struct sample job_sample(ncclDataType_t type, size_t count, enum sample_values values);
+
+/* In place and whole-numbered, to be reduced several times over. Each call needs the last's result.
+ */
+struct sample job_chain(size_t count);
+
+/* Enqueues the all-reduce, and tallies it by its size. */
+void job_all_reduce(struct job *job, const struct sample *sample, CUstream stream);
+
+/* Waits for the job's stream, then verifies and destroys the samples. */
+void job_finish(struct job *job, struct sample *samples, size_t count);
+
+/* One small call, so that later ones do not meet activation. */
+void job_warm_up(struct job *job);
+
+#endif

@@ -1,0 +1,298 @@
+#include "tests/support/standin/grid.hpp"
+
+#include <sched.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <random>
+
+#include "tests/support/standin/driver.hpp"
+
+namespace standin {
+namespace {
+
+using lamprey::kPackWords;
+using lamprey::Pack;
+
+enum class State { kRunnable, kAtBarrier, kDone };
+
+struct Fiber {
+    ucontext_t context;
+    State state;
+    bool has_waited;
+    char stack[32 << 10];
+};
+
+// A push on its way to a peer.
+struct Push {
+    uint64_t address;
+    Pack pack;
+    unsigned words_left; // a bit each
+};
+
+uint32_t *word_at(uint64_t address) {
+    return reinterpret_cast<uint32_t *>(address);
+}
+
+// Kept between launches, since touching fresh stacks is most of a small kernel's cost.
+class FiberPool {
+  public:
+    FiberPool() {
+        const std::lock_guard<std::mutex> guard(driver_lock());
+        if (spares().empty())
+            spares().push_back(new Fiber[LAMPREY_BARRIER_THREADS]);
+        fibers_ = spares().back();
+        spares().pop_back();
+    }
+
+    ~FiberPool() {
+        const std::lock_guard<std::mutex> guard(driver_lock());
+        spares().push_back(fibers_);
+    }
+
+    Fiber &operator[](uint32_t thread) {
+        return fibers_[thread];
+    }
+
+  private:
+    static std::vector<Fiber *> &spares() {
+        static auto &all = *new std::vector<Fiber *>;
+        return all;
+    }
+
+    Fiber *fibers_;
+};
+
+class Runner;
+thread_local Runner *runner;
+
+class Runner {
+  public:
+    explicit Runner(const Grid &grid)
+        : grid_(grid), turns_(grid.threads), random_(grid.args.bytes * 8 + grid.args.rank + 1) {
+        std::iota(turns_.begin(), turns_.end(), 0);
+    }
+
+    bool run() {
+        for (block = 0; block < grid_.blocks && !faulted_; block++)
+            run_block();
+        return !faulted_;
+    }
+
+    Fiber &fiber() {
+        return fibers_[thread];
+    }
+
+    void switch_out(State state) {
+        fiber().state = state;
+        swapcontext(&fiber().context, &scheduler_);
+    }
+
+    void sometimes_switch_out() {
+        if (random_() % 16 == 0)
+            switch_out(State::kRunnable);
+    }
+
+    bool barrier(bool condition) {
+        gathered_ |= condition;
+        switch_out(State::kAtBarrier);
+        return released_with_;
+    }
+
+    // Ends the kernel instead of returning if the access is forbidden.
+    const Range &check(uint64_t address, size_t bytes, bool may_be_remote) {
+        const auto range = std::find_if(grid_.ranges.begin(), grid_.ranges.end(),
+                                        [=](const Range &r) { return r.holds(address, bytes); });
+        if (range == grid_.ranges.end())
+            fault("a kernel touches memory without a grant");
+        if (address % bytes != 0)
+            fault("a kernel makes a misaligned access");
+        if (range->imported && !may_be_remote)
+            fault("a kernel does more than push to a peer's memory");
+        if (!fiber().has_waited)
+            fault("a kernel touches memory before waiting for earlier kernels");
+        return *range;
+    }
+
+    void push(uint64_t address, Pack pack) {
+        if (has_fault("flip-bit") && thread == 5)
+            for (uint32_t &word : pack.word)
+                word ^= 1;
+        if (!has_fault("drop-writes"))
+            pushes_.push_back({address, pack, (1U << kPackWords) - 1});
+    }
+
+    // With `all` unset, only about half of the outstanding words arrive.
+    void deliver(bool all) {
+        for (Push &push : pushes_) {
+            const unsigned arriving = push.words_left & (all ? ~0U : random_() >> 8);
+            for (int word = 0; word < kPackWords; word++)
+                if ((arriving >> word & 1) != 0)
+                    // Pairs with load_shared on the peer.
+                    __atomic_store_n(word_at(push.address) + word, push.pack.word[word],
+                                     __ATOMIC_RELAXED);
+            push.words_left &= ~arriving;
+        }
+        pushes_.erase(std::remove_if(pushes_.begin(), pushes_.end(),
+                                     [](const Push &push) { return push.words_left == 0; }),
+                      pushes_.end());
+    }
+
+    uint32_t block = 0;
+    uint32_t thread = 0;
+    bool polled = false;
+
+  private:
+    [[noreturn]] void fault(const char *what) {
+        violation(CUDA_ERROR_ILLEGAL_ADDRESS, what);
+        faulted_ = true;
+        setcontext(&scheduler_);
+        std::abort();
+    }
+
+    static void enter_kernel() {
+        runner->grid_.body(runner->grid_.args);
+        runner->switch_out(State::kDone);
+    }
+
+    void reset(Fiber &fiber) {
+        getcontext(&fiber.context);
+        fiber.context.uc_stack = {fiber.stack, 0, sizeof fiber.stack};
+        fiber.context.uc_link = nullptr;
+        makecontext(&fiber.context, enter_kernel, 0);
+        fiber.state = State::kRunnable;
+        fiber.has_waited = false;
+    }
+
+    bool any_is(State state) {
+        return std::any_of(turns_.begin(), turns_.end(),
+                           [&](uint32_t turn) { return fibers_[turn].state == state; });
+    }
+
+    void give_turns() {
+        std::shuffle(turns_.begin(), turns_.end(), random_);
+        for (const uint32_t turn : turns_) {
+            thread = turn;
+            if (fiber().state == State::kRunnable && !faulted_)
+                swapcontext(&scheduler_, &fiber().context);
+        }
+    }
+
+    void release_barrier() {
+        released_with_ = gathered_;
+        gathered_ = false;
+        for (const uint32_t turn : turns_)
+            if (fibers_[turn].state == State::kAtBarrier)
+                fibers_[turn].state = State::kRunnable;
+    }
+
+    void run_block() {
+        for (const uint32_t turn : turns_)
+            reset(fibers_[turn]);
+        while (!faulted_ && any_is(State::kRunnable)) {
+            polled = false;
+            give_turns();
+            deliver(false);
+            if (polled)
+                sched_yield();
+            if (!any_is(State::kRunnable))
+                release_barrier();
+        }
+        deliver(true);
+    }
+
+    const Grid &grid_;
+    FiberPool fibers_;
+    ucontext_t scheduler_{};
+    std::vector<uint32_t> turns_;
+    std::vector<Push> pushes_;
+    std::minstd_rand random_;
+    bool gathered_ = false;
+    bool released_with_ = false;
+    bool faulted_ = false;
+};
+
+} // namespace
+
+bool run_grid(const Grid &grid) {
+    Runner own(grid);
+    runner = &own;
+    const bool clean = own.run();
+    runner = nullptr;
+    return clean;
+}
+
+void *local_address(uint64_t address, size_t bytes) {
+    runner->check(address, bytes, false);
+    return word_at(address);
+}
+
+} // namespace standin
+
+namespace lamprey {
+
+using standin::runner;
+using standin::word_at;
+
+uint32_t thread_index() {
+    return runner->thread;
+}
+
+uint32_t block_index() {
+    return runner->block;
+}
+
+bool block_any(bool condition) {
+    return runner->barrier(condition);
+}
+
+void await_earlier_kernels() {
+    runner->fiber().has_waited = true;
+}
+
+void admit_next_kernel() {
+}
+
+Pack load_shared(uint64_t address) {
+    runner->check(address, sizeof(Pack), false);
+    Pack pack;
+    for (int word = 0; word < kPackWords; word++)
+        // Pairs with the peer's delivery of a push.
+        pack.word[word] = __atomic_load_n(word_at(address) + word, __ATOMIC_RELAXED);
+    return pack;
+}
+
+void store_shared(uint64_t address, Pack pack) {
+    runner->sometimes_switch_out();
+    if (runner->check(address, sizeof pack, true).imported) {
+        runner->push(address, pack);
+        return;
+    }
+    for (int word = 0; word < kPackWords; word++)
+        // Pairs with a later kernel's load_shared.
+        __atomic_store_n(word_at(address) + word, pack.word[word], __ATOMIC_RELAXED);
+}
+
+void store_release(uint64_t address, uint32_t value) {
+    runner->check(address, sizeof value, true);
+    runner->deliver(true);
+    // Pairs with load_acquire on the peer.
+    if (!standin::has_fault("drop-writes"))
+        __atomic_store_n(word_at(address), value, __ATOMIC_RELEASE);
+}
+
+uint32_t load_acquire(uint64_t address) {
+    runner->check(address, sizeof(uint32_t), false);
+    // Pairs with the peer's store_release, or with the host's stop.
+    return __atomic_load_n(word_at(address), __ATOMIC_ACQUIRE);
+}
+
+void yield_to_others() {
+    runner->polled = true;
+    runner->sometimes_switch_out();
+}
+
+} // namespace lamprey

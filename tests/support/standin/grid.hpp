@@ -1,0 +1,44 @@
+// Runs a kernel on the calling CPU thread: block after block, with a fiber for each GPU thread.
+//
+// It is harsher than a GPU. Threads take turns in a random order, pushes to a peer arrive late,
+// out of order and word by word, and every access is checked against the device's grants.
+#pragma once
+
+#include "kernels/pack.cuh"
+#include "tests/support/standin/memory.hpp"
+
+namespace standin {
+
+using KernelBody = void (*)(const lamprey_kernel_args &);
+
+struct Grid {
+    KernelBody body;
+    lamprey_kernel_args args;
+    uint32_t blocks;
+    uint32_t threads;
+    std::vector<Range> ranges; // that the device may touch
+};
+
+// False after a forbidden access.
+bool run_grid(const Grid &grid);
+
+// For kernels/ptx.cuh's counterpart: where an access by the running thread may go ahead.
+void *local_address(uint64_t address, size_t bytes);
+
+} // namespace standin
+
+// The primitives of kernels/ptx.cuh that grid.cpp implements.
+namespace lamprey {
+
+uint32_t thread_index();
+uint32_t block_index();
+bool block_any(bool condition);
+void await_earlier_kernels();
+void admit_next_kernel();
+Pack load_shared(uint64_t address);
+void store_shared(uint64_t address, Pack pack);
+void store_release(uint64_t address, uint32_t value);
+uint32_t load_acquire(uint64_t address);
+void yield_to_others();
+
+} // namespace lamprey

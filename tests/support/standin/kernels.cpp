@@ -1,0 +1,23 @@
+// The product's kernels, compiled for the CPU over this counterpart of kernels/ptx.cuh.
+#include "tests/support/standin/grid.hpp"
+
+#define LAMPREY_DEVICE inline
+#define LAMPREY_UNROLL
+#define LAMPREY_NO_UNROLL
+#define LAMPREY_KERNEL(name, threads) extern "C" void name(const lamprey_kernel_args &args)
+
+namespace lamprey {
+
+template <typename Value>
+Value load_private(uint64_t address) {
+    return *static_cast<const Value *>(standin::local_address(address, sizeof(Value)));
+}
+
+template <typename Value>
+void store_private(uint64_t address, Value value) {
+    *static_cast<Value *>(standin::local_address(address, sizeof(Value))) = value;
+}
+
+} // namespace lamprey
+
+#include "kernels/entry_points.cuh"

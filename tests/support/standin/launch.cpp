@@ -1,0 +1,103 @@
+// Loading and launching kernels, which are the CPU build of kernels/ in this library.
+#include <dlfcn.h>
+
+#include <cstring>
+#include <map>
+
+#include "tests/support/standin/grid.hpp"
+#include "tests/support/standin/streams.hpp"
+
+struct CUlib_st {};
+
+struct CUkern_st {
+    std::string name;
+    standin::KernelBody body;
+};
+
+struct CUfunc_st {
+    CUkernel kernel;
+    CUcontext context;
+    int launches;
+};
+
+namespace standin {
+namespace {
+
+std::map<std::pair<CUkernel, CUcontext>, CUfunc_st> &functions() {
+    static auto &all = *new std::map<std::pair<CUkernel, CUcontext>, CUfunc_st>;
+    return all;
+}
+
+void run_in(CUcontext context, Grid grid) {
+    {
+        const std::lock_guard<std::mutex> guard(driver_lock());
+        grid.ranges = ranges_granted_to(context->device);
+    }
+    if (run_grid(grid))
+        return;
+    const std::lock_guard<std::mutex> guard(driver_lock());
+    context->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
+} // namespace
+
+CUresult LibraryLoadData(CUlibrary *library, const void *image, CUjit_option * /*options*/,
+                         void ** /*values*/, unsigned /*count*/,
+                         CUlibraryOption * /*library_options*/, void ** /*library_values*/,
+                         unsigned /*library_count*/) {
+    static CUlib_st only;
+    constexpr uint32_t kFatbinMagic = 0xba55ed50;
+    if (std::memcmp(image, &kFatbinMagic, sizeof kFatbinMagic) != 0)
+        return violation(CUDA_ERROR_INVALID_IMAGE, "an image that is no fatbin");
+    *library = &only;
+    return CUDA_SUCCESS;
+}
+
+CUresult LibraryGetKernel(CUkernel *kernel, CUlibrary /*library*/, const char *name) {
+    static auto &kernels = *new std::map<std::string, CUkern_st>;
+    void *body = dlsym(RTLD_DEFAULT, name);
+    if (body == nullptr)
+        return violation(CUDA_ERROR_NOT_FOUND, "no such kernel");
+    *kernel = &(kernels[name] = {name, reinterpret_cast<KernelBody>(body)});
+    return CUDA_SUCCESS;
+}
+
+CUresult KernelGetFunction(CUfunction *function, CUkernel kernel) {
+    CUcontext context = current_context();
+    LAMPREY_TRY(require_context(context, "loading a kernel"));
+    *function =
+        &functions().try_emplace({kernel, context}, CUfunc_st{kernel, context, 0}).first->second;
+    return CUDA_SUCCESS;
+}
+
+CUresult FuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    if (attribute != CU_FUNC_ATTRIBUTE_PTX_VERSION)
+        return violation(CUDA_ERROR_NOT_SUPPORTED, "an attribute that is not modelled");
+    *value = architecture();
+    return require_context(function->context, "a kernel");
+}
+
+CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                        void ** /*extra*/) {
+    LAMPREY_TRY(require_context(function->context, "a kernel"));
+    if (config->numAttrs != 0 && architecture() < 90)
+        return violation(CUDA_ERROR_INVALID_VALUE, "a dependent launch of code that cannot wait");
+    const Grid grid{function->kernel->body,
+                    *static_cast<const lamprey_kernel_args *>(parameters[0]),
+                    config->gridDimX,
+                    config->blockDimX,
+                    {}};
+    function->launches++;
+    return enqueue(config->hStream, [context = function->context, grid] { run_in(context, grid); });
+}
+
+} // namespace standin
+
+int standin_launches(const char *part) {
+    const std::lock_guard<std::mutex> guard(standin::driver_lock());
+    int launches = 0;
+    for (const auto &[key, function] : standin::functions())
+        if (function.kernel->name.find(part) != std::string::npos)
+            launches += function.launches;
+    return launches;
+}

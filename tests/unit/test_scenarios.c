@@ -1,0 +1,58 @@
+/* The GPU tests' scenarios, with the same plugin binary and kernel source, on separate CPU "GPUs".
+ */
+#include <stdlib.h>
+
+#include "tests/scenarios/scenarios.h"
+#include "tests/support/on_standin.h"
+#include "tests/support/suite.h"
+
+static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW)};
+
+static void check(const struct scenario *scenario, int ranks, void (*prepare)(void)) {
+    ck_assert_msg(on_standin(ranks, -1, prepare, scenario->run), "%s failed at %d ranks",
+                  scenario->name, ranks);
+}
+
+/* NCCL before 2.32 gives no id for a handle. */
+static void use_older_nccl(void) {
+    setenv("STANDIN_NCCL_VERSION", "22803", 1);
+}
+
+START_TEST(two_ranks) {
+    check(&scenarios[_i], 2, NULL);
+}
+END_TEST
+
+START_TEST(three_ranks_on_older_nccl) {
+    check(&scenarios[_i], 3, use_older_nccl);
+}
+END_TEST
+
+START_TEST(four_ranks) {
+    check(&scenarios[_i], 4, NULL);
+}
+END_TEST
+
+START_TEST(every_size_at_five_to_eight_ranks) {
+    check(&(struct scenario){"every_size", scenario_every_size}, _i, NULL);
+}
+END_TEST
+
+START_TEST(fast_peer_at_eight_ranks) {
+    check(&(struct scenario){"fast_peer", scenario_fast_peer}, 8, NULL);
+}
+END_TEST
+
+START_TEST(one_process) {
+    check(&(struct scenario){"one_process", scenario_one_process}, 1, _i ? use_older_nccl : NULL);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    add_row_tests(tests, two_ranks, scenarios);
+    add_row_tests(tests, three_ranks_on_older_nccl, scenarios);
+    add_row_tests(tests, four_ranks, scenarios);
+    tcase_add_loop_test(tests, every_size_at_five_to_eight_ranks, 5, 9);
+    tcase_add_test(tests, fast_peer_at_eight_ranks);
+    tcase_add_loop_test(tests, one_process, 0, 2);
+}

@@ -1,0 +1,38 @@
+#include "tools/support/world.h"
+
+#include "tools/support/gpu.h"
+#include "tools/support/require.h"
+
+struct world world;
+
+void world_take_gpu(void) {
+    struct lamprey_reason why;
+    world.gpus = gpu_start(&why);
+    REQUIRE(world.gpus > 0, "%s", why.text);
+    gpu_use(world.rank % world.gpus);
+}
+
+ncclResult_t world_await(ncclComm_t comm, ncclResult_t result) {
+    while (result == ncclInProgress)
+        MUST(ncclCommGetAsyncError(comm, &result));
+    return result;
+}
+
+ncclComm_t world_new_comm(bool blocking) {
+    ncclUniqueId id;
+    if (world.rank == 0)
+        MUST(ncclGetUniqueId(&id));
+    world_broadcast(&id, sizeof id);
+
+    ncclComm_t comm;
+    if (blocking) {
+        MUST(ncclCommInitRank(&comm, world.ranks, id, world.rank));
+        return comm;
+    }
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    const ncclResult_t started =
+        ncclCommInitRankConfig(&comm, world.ranks, id, world.rank, &config);
+    MUST(world_await(comm, started));
+    return comm;
+}

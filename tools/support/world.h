@@ -1,0 +1,30 @@
+/* The processes of one job. They are Open MPI ranks on a GPU, and forked on the stand-in. */
+#ifndef LAMPREY_TOOLS_WORLD_H
+#define LAMPREY_TOOLS_WORLD_H
+
+#include <nccl.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct world {
+    int rank;
+    int ranks;
+    int gpus; /* that this process sees */
+};
+
+extern struct world world;
+
+/* From rank 0 to all. */
+void world_broadcast(void *data, size_t bytes);
+void world_barrier(void);
+
+/* Gives each rank a GPU of its own while there are enough. Call once rank and ranks are set. */
+void world_take_gpu(void);
+
+/* A communicator of all ranks, ready for use. */
+ncclComm_t world_new_comm(bool blocking);
+
+/* Waits out ncclInProgress, and returns the outcome. */
+ncclResult_t world_await(ncclComm_t comm, ncclResult_t result);
+
+#endif
