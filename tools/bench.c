@@ -1,5 +1,4 @@
-/* Times fp32 all-reduces on stock NCCL and through the plugin, in one run, and checks each result.
- */
+/* Times fp32 all-reduces on stock NCCL and through the plugin, and checks each result. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,8 +41,7 @@ static int compare_doubles(const void *left, const void *right) {
            (*(const double *)left < *(const double *)right);
 }
 
-/* Microseconds per call on the slowest rank, as the median of the repeats. Eager without a graph.
- */
+/* The median time of a call on the slowest rank, in microseconds. A null graph means eager. */
 static double measure(struct side *side, struct sample *sample, int size, CUgraphExec graph) {
     CUevent start;
     CUevent end;

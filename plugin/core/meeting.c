@@ -89,8 +89,7 @@ static bool host_or_join(struct lamprey_meeting *meeting, const char *name,
         const int listener = lamprey_channel_listen(name);
         if (listener >= 0) {
             const bool admitted = admit_guests(meeting, listener, deadline, why);
-            /* The name is free before anybody moves on, since the next team may have the same key.
-             */
+            /* Free the name before anybody moves on: the next team may have the same key. */
             lamprey_channel_close(listener);
             return admitted && welcome_guests(meeting, why);
         }

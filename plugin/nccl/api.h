@@ -1,5 +1,4 @@
-/* The NCCL functions that we take over or call, declared here so that one build serves every NCCL.
- */
+/* The NCCL functions that we take over or call, declared here so that one build serves all. */
 #ifndef LAMPREY_NCCL_API_H
 #define LAMPREY_NCCL_API_H
 
@@ -33,10 +32,6 @@
                        (input, output, count, type, op))                                           \
     X(Bcast, (void *buffer, size_t count, ncclDataType_t type, int root, ncclComm_t comm,          \
               cudaStream_t stream), (buffer, count, type, root, comm, stream))                     \
-    X(Send, (const void *input, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,      \
-             cudaStream_t stream), (input, count, type, peer, comm, stream))                       \
-    X(Recv, (void *output, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,           \
-             cudaStream_t stream), (output, count, type, peer, comm, stream))                      \
     X(PutSignal, (const void *input, size_t count, ncclDataType_t type, int peer, void *window,    \
                   size_t offset, int signal, int context, unsigned flags, ncclComm_t comm,         \
                   cudaStream_t stream),                                                            \
@@ -49,6 +44,10 @@
 /* X(name, parameters, -) for each call that has a wrapper of its own. */
 #define LAMPREY_HANDLED_CALLS(X)                                                                   \
     LAMPREY_COLLECTIVE(X, AllReduce, (LAMPREY_BUFFERS, ncclRedOp_t op), (-))                       \
+    X(Send, (const void *input, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,      \
+             cudaStream_t stream), -)                                                              \
+    X(Recv, (void *output, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,           \
+             cudaStream_t stream), -)                                                              \
     X(GroupStart, (void), -)                                                                       \
     X(GroupEnd, (void), -)                                                                         \
     X(GroupSimulateEnd, (void *estimate), -)                                                       \

@@ -35,7 +35,8 @@ struct lamprey_comm {
     _Atomic int references;
     _Atomic uint64_t fast_calls;
     _Atomic uint64_t delegated_calls;
-    _Atomic bool stopped;     /* aborted or revoked: NCCL answers from here on */
+    _Atomic uint64_t connected_peers[2]; /* sent to and received from; a bit for peer % 64 */
+    _Atomic bool stopped;                /* aborted or revoked: NCCL answers from here on */
     _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
 
     /* Guards the rest. It is never held during a call that NCCL could block in. */

@@ -53,6 +53,31 @@ static ncclResult_t after_delegating(struct lamprey_comm *comm, ncclResult_t res
 
 LAMPREY_DELEGATED_CALLS(DEFINE_DELEGATING_WRAPPER)
 
+enum direction { SENDING, RECEIVING };
+
+static struct lamprey_comm *before_transfer(ncclComm_t handle, cudaStream_t stream, int peer,
+                                            enum direction direction) {
+    struct lamprey_comm *comm = find_ready(handle);
+    before_delegating(comm, stream);
+    const uint64_t bit = UINT64_C(1) << (unsigned)peer % 64;
+    /* Pairs with nothing; the mask publishes no other data. */
+    if (comm != NULL && (atomic_fetch_or(&comm->connected_peers[direction], bit) & bit) == 0)
+        lamprey_group_note_new_connection();
+    return comm;
+}
+
+ncclResult_t lamprey_wrap_Send(const void *input, size_t count, ncclDataType_t type, int peer,
+                               ncclComm_t comm, cudaStream_t stream) {
+    struct lamprey_comm *ours = before_transfer(comm, stream, peer, SENDING);
+    return after_delegating(ours, lamprey_nccl.Send(input, count, type, peer, comm, stream));
+}
+
+ncclResult_t lamprey_wrap_Recv(void *output, size_t count, ncclDataType_t type, int peer,
+                               ncclComm_t comm, cudaStream_t stream) {
+    struct lamprey_comm *ours = before_transfer(comm, stream, peer, RECEIVING);
+    return after_delegating(ours, lamprey_nccl.Recv(output, count, type, peer, comm, stream));
+}
+
 static ncclResult_t launch_alone(struct lamprey_comm *comm, const struct lamprey_request *request) {
     struct lamprey_team *team = lamprey_comm_lock_team(comm);
     if (team == NULL)

@@ -14,6 +14,7 @@ struct group {
     int depth;
     ncclResult_t error;
     bool has_delegated;
+    bool has_new_connection;
     struct lamprey_comm *members; /* each with a reference */
     struct deferred *calls;
     size_t count;
@@ -30,6 +31,10 @@ bool lamprey_group_is_open(void) {
 void lamprey_group_note_result(ncclResult_t result) {
     if (group.error == ncclSuccess && result != ncclInProgress)
         group.error = result;
+}
+
+void lamprey_group_note_new_connection(void) {
+    group.has_new_connection = lamprey_group_is_open();
 }
 
 static void join(struct lamprey_comm *comm, cudaStream_t stream) {
@@ -116,16 +121,15 @@ static ncclResult_t open_batches(void) {
     return lamprey_request_result(result);
 }
 
-static ncclResult_t launch_calls(void) {
-    CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < group.count && result == CUDA_SUCCESS; i++) {
+static void launch_calls(void) {
+    for (size_t i = 0; i < group.count && group.error == ncclSuccess; i++) {
         const struct deferred *call = &group.calls[i];
         if (lamprey_comm_lock_team(call->comm) == NULL)
             continue;
-        result = lamprey_request_launch(&call->request, call->comm);
+        const CUresult result = lamprey_request_launch(&call->request, call->comm);
         lamprey_comm_unlock(call->comm);
+        lamprey_group_note_result(lamprey_request_result(result));
     }
-    return lamprey_request_result(result);
 }
 
 /* Only calls that are launched have a number, since a peer may never have made the others. */
@@ -176,10 +180,19 @@ ncclResult_t lamprey_wrap_GroupEnd(void) {
         forget_numbers();
     else
         lamprey_group_note_result(open_batches());
-    /* Before NCCL's end, which can block on a peer that is waiting for one of these. */
-    if (group.error == ncclSuccess)
-        lamprey_group_note_result(launch_calls());
-    return finish(lamprey_nccl.GroupEnd());
+
+    /*
+     * NCCL's end can block on a peer that waits for our calls, so they go first. But a transfer on
+     * a new connection starts only once the GPU is idle, and the peer may need it before it joins
+     * our calls. NCCL alone would launch nothing before connecting either, so then they go last.
+     */
+    if (!group.has_new_connection)
+        launch_calls();
+    const ncclResult_t ended = lamprey_nccl.GroupEnd();
+    lamprey_group_note_result(ended);
+    if (group.has_new_connection)
+        launch_calls();
+    return finish(ended);
 }
 
 ncclResult_t lamprey_wrap_GroupSimulateEnd(void *estimate) {

@@ -16,7 +16,10 @@ ncclResult_t lamprey_group_defer(struct lamprey_comm *comm, const struct lamprey
 /* Call before handing NCCL an operation. `comm` may be NULL. */
 void lamprey_group_note_delegated(struct lamprey_comm *comm, cudaStream_t stream);
 
-/* Call with NCCL's answer to that. An error discards the group, as it does in NCCL. */
+/* Says that the operation is a first send to a peer, or a first receive. No-op outside a group. */
+void lamprey_group_note_new_connection(void);
+
+/* Call with NCCL's answer to the operation. An error discards the group, as it does in NCCL. */
 void lamprey_group_note_result(ncclResult_t result);
 
 #endif

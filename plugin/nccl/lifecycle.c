@@ -5,8 +5,7 @@
 
 enum { SHRINK_ABORT = 0x01 };
 
-/* NCCL stops its kernels through a private flag, and then waits for the stream that ours hold up.
- */
+/* NCCL stops its kernels through a private flag, then waits for streams that ours hold up. */
 static void stop_kernels(ncclComm_t handle) {
     struct lamprey_comm *comm = lamprey_registry_find(handle);
     if (comm != NULL)

@@ -114,11 +114,14 @@ void scenario_groups(void) {
 }
 
 void scenario_group_with_send(void) {
-    struct job job = job_open();
-    job_warm_up(&job);
-    check_send_beside_ours(&job, true);
-    check_send_beside_ours(&job, false);
-    job_close(&job);
+    /* Each order on a new connection, and then on one that NCCL has made already. */
+    for (int receives_first = 1; receives_first >= 0; receives_first--) {
+        struct job job = job_open();
+        job_warm_up(&job);
+        check_send_beside_ours(&job, receives_first);
+        check_send_beside_ours(&job, receives_first);
+        job_close(&job);
+    }
 }
 
 void scenario_groups_that_do_not_launch(void) {

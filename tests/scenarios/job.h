@@ -34,8 +34,7 @@ struct stats job_close(struct job *job);
 struct sample job_describe(ncclDataType_t type, size_t count, enum sample_values values);
 struct sample job_sample(ncclDataType_t type, size_t count, enum sample_values values);
 
-/* In place and whole-numbered, to be reduced several times over. Each call needs the last's result.
- */
+/* In place and whole-numbered, so that it can be reduced again and again, in order. */
 struct sample job_chain(size_t count);
 
 /* Enqueues the all-reduce, and tallies it by its size. */

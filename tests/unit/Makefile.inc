@@ -1,11 +1,83 @@
 AM_CPPFLAGS += $(CHECK_CFLAGS)
-
-# The default for programs that name no libraries of their own.
-LDADD = tests/support/libsuite.a tests/libscenarios.a $(support) $(standin)/libnccl.so.2 \
-	$(CHECK_LIBS) -lm
+test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir)"'
 
 unit_tests = \
-	tests/unit/test_scenarios
+	tests/unit/test_exit \
+	tests/unit/test_rebind \
+	tests/unit/test_rebind_no_pie \
+	tests/unit/test_rendezvous \
+	tests/unit/test_routing \
+	tests/unit/test_scenarios \
+	tests/unit/test_settings \
+	tests/unit/test_setup \
+	tests/unit/test_standin
 
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
+
+suite = tests/support/libsuite.a tests/libscenarios.a $(support) $(standin)/libnccl.so.2
+tests_unit_test_exit_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_rendezvous_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_routing_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_scenarios_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_setup_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_standin_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+tests_unit_test_settings_SOURCES = tests/unit/test_settings.c plugin/nccl/environment.c
+tests_unit_test_settings_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
+tests_unit_test_settings_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+# Rebinding: one caller, linked in each way that changes where its import is kept.
+fixtures = tests/unit/fixtures
+provider = $(fixtures)/libprovider.so
+find_provider = -Wl,-rpath,$(abs_top_builddir)/$(fixtures)
+fixture_flags = $(C11_FLAGS) -fPIC
+
+tests_unit_test_rebind_SOURCES = tests/unit/test_rebind.c tests/unit/fixtures/caller.c
+tests_unit_test_rebind_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
+tests_unit_test_rebind_CFLAGS = $(C11_FLAGS) -fPIE
+tests_unit_test_rebind_LDFLAGS = -pie $(find_provider)
+tests_unit_test_rebind_LDADD = tests/support/libsuite.a plugin/libhook.a $(provider) $(CHECK_LIBS)
+
+tests_unit_test_rebind_no_pie_SOURCES = $(tests_unit_test_rebind_SOURCES)
+tests_unit_test_rebind_no_pie_CPPFLAGS = $(tests_unit_test_rebind_CPPFLAGS)
+tests_unit_test_rebind_no_pie_CFLAGS = $(C11_FLAGS) -fno-pie
+tests_unit_test_rebind_no_pie_LDFLAGS = -no-pie $(find_provider)
+tests_unit_test_rebind_no_pie_LDADD = $(tests_unit_test_rebind_LDADD)
+
+check_PROGRAMS += \
+	tests/unit/fixtures/libprovider.so \
+	tests/unit/fixtures/libsecond.so \
+	tests/unit/fixtures/libreplacement.so \
+	tests/unit/fixtures/liblazy.so \
+	tests/unit/fixtures/libnow.so \
+	tests/unit/fixtures/libnoplt.so
+
+tests_unit_fixtures_libprovider_so_SOURCES = \
+	tests/unit/fixtures/provider.c \
+	tests/unit/fixtures/provider.h
+tests_unit_fixtures_libprovider_so_CFLAGS = $(fixture_flags)
+tests_unit_fixtures_libprovider_so_LDFLAGS = $(SHARED) -Wl,-soname,libprovider.so
+
+tests_unit_fixtures_libsecond_so_SOURCES = tests/unit/fixtures/provider.c
+tests_unit_fixtures_libsecond_so_CFLAGS = $(fixture_flags) -DANSWER=FROM_SECOND_COPY
+tests_unit_fixtures_libsecond_so_LDFLAGS = $(SHARED)
+
+tests_unit_fixtures_libreplacement_so_SOURCES = tests/unit/fixtures/provider.c
+tests_unit_fixtures_libreplacement_so_CFLAGS = $(fixture_flags) -DANSWER=FROM_REPLACEMENT
+tests_unit_fixtures_libreplacement_so_LDFLAGS = $(SHARED)
+
+tests_unit_fixtures_liblazy_so_SOURCES = tests/unit/fixtures/caller.c
+tests_unit_fixtures_liblazy_so_CFLAGS = $(fixture_flags) -DCALLS_ONLY
+tests_unit_fixtures_liblazy_so_LDFLAGS = $(SHARED) -Wl,-z,lazy
+tests_unit_fixtures_liblazy_so_LDADD = $(provider)
+
+tests_unit_fixtures_libnow_so_SOURCES = tests/unit/fixtures/caller.c
+tests_unit_fixtures_libnow_so_CFLAGS = $(fixture_flags) -DCALLS_ONLY
+tests_unit_fixtures_libnow_so_LDFLAGS = $(SHARED) -Wl,-z,now,-z,relro
+tests_unit_fixtures_libnow_so_LDADD = $(provider)
+
+tests_unit_fixtures_libnoplt_so_SOURCES = tests/unit/fixtures/caller.c
+tests_unit_fixtures_libnoplt_so_CFLAGS = $(fixture_flags) -fno-plt
+tests_unit_fixtures_libnoplt_so_LDFLAGS = $(SHARED) -Wl,-z,relro
+tests_unit_fixtures_libnoplt_so_LDADD = $(provider)

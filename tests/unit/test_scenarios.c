@@ -1,5 +1,4 @@
-/* The GPU tests' scenarios, with the same plugin binary and kernel source, on separate CPU "GPUs".
- */
+/* The GPU tests' scenarios on the stand-in, with the same plugin binary and kernel source. */
 #include <stdlib.h>
 
 #include "tests/scenarios/scenarios.h"

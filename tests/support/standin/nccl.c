@@ -42,6 +42,7 @@ struct ncclComm {
     CUdevice device;
     CUcontext context;
     bool blocking;
+    bool has_transferred;
     struct exchange *exchange;
     /* A non-blocking communicator launches these only after it has been polled a few times. */
     struct queue unlaunched;
@@ -220,6 +221,11 @@ static void launch(const struct operation *operation) {
                                         0, NULL));
     CUcontext popped;
     MUST(cu.CtxPushCurrent(comm->context));
+    /* As in NCCL, the first send or receive starts only on an idle GPU. */
+    if (operation->job.kind != EXCHANGE_ALL_REDUCE && !comm->has_transferred) {
+        MUST(cu.CtxSynchronize());
+        comm->has_transferred = true;
+    }
     MUST(cu.LaunchHostFunc(operation->stream, exchange_run,
                            exchange_keep(comm->exchange, &operation->job)));
     MUST(cu.CtxPopCurrent(&popped));

@@ -1,0 +1,132 @@
+/* The stand-in must punish what one real GPU forgives, or the tests on it prove little. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernels/args.h"
+#include "plugin/core/kernels.h"
+#include "tests/support/on_standin.h"
+#include "tests/support/suite.h"
+#include "tools/support/gpu.h"
+#include "tools/support/numbers.h"
+#include "tools/support/require.h"
+
+enum { BYTES = 64 << 10 };
+
+static struct lamprey_reason why;
+
+static CUmemLocation device(int ordinal) {
+    return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal};
+}
+
+static CUresult grant(CUdeviceptr address, int ordinal) {
+    const CUmemAccessDesc access = {device(ordinal), CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    return cu.MemSetAccess(address, BYTES, &access, 1);
+}
+
+static CUdeviceptr map_on(int ordinal) {
+    const CUmemAllocationProp properties = {.requestedHandleTypes =
+                                                CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                                            .location = device(ordinal)};
+    CUmemGenericAllocationHandle handle;
+    CUdeviceptr address;
+    MUST(cu.MemCreate(&handle, BYTES, &properties, 0));
+    MUST(cu.MemAddressReserve(&address, BYTES, 0, 0, 0));
+    MUST(cu.MemMap(address, BYTES, 0, handle, 0));
+    MUST(grant(address, ordinal));
+    return address;
+}
+
+/* Loads on device 0 a kernel that pushes to `peer`, and launches it from `launcher`'s context. */
+static CUresult push_to(CUdeviceptr peer, int launcher) {
+    const struct lamprey_settings settings = {.max_bytes = 16, .algorithm = LAMPREY_AUTO};
+    struct lamprey_plan plan;
+    struct lamprey_kernels kernels;
+    lamprey_plan_make(2, 9, LAMPREY_LINK_NVLINK, &settings, &plan);
+    ck_assert(lamprey_kernels_load(&plan, &kernels, &why));
+
+    /* Zeroed slots look like packs that have arrived, so the kernel waits for nobody. */
+    const CUdeviceptr own = map_on(0);
+    MUST(cu.MemsetD8Async(own, 0, BYTES, NULL));
+    struct lamprey_kernel_args args = {.input = own + BYTES - 16,
+                                       .output = own + BYTES - 16,
+                                       .own_region = own,
+                                       .bytes = 16,
+                                       .slot_bytes = 16,
+                                       .ranks = 2,
+                                       .peer_regions = {peer}};
+    gpu_use(launcher);
+    LAMPREY_TRY(lamprey_kernels_launch(&kernels, &plan, LAMPREY_LAMPORT_ONE_SHOT, LAMPREY_F32,
+                                       &args, NULL));
+    return cu.StreamSynchronize(NULL);
+}
+
+static void start(void) {
+    ck_assert_int_gt(gpu_start(&why), 1);
+    gpu_use(0);
+}
+
+START_TEST(a_granted_access_passes) {
+    const CUdeviceptr peer = map_on(1);
+    MUST(grant(peer, 0));
+    ck_assert_int_eq(push_to(peer, 0), CUDA_SUCCESS);
+    ck_assert_int_eq(count_violations(), 0);
+}
+END_TEST
+
+START_TEST(an_ungranted_access_fails) {
+    ck_assert_int_eq(push_to(map_on(1), 0), CUDA_ERROR_ILLEGAL_ADDRESS);
+    ck_assert_int_eq(count_violations(), 1);
+}
+END_TEST
+
+START_TEST(a_grant_needs_a_link) {
+    setenv("STANDIN_LINKS", "none", 1);
+    ck_assert_int_eq(grant(map_on(1), 0), CUDA_ERROR_INVALID_DEVICE);
+}
+END_TEST
+
+START_TEST(a_launch_in_the_wrong_context_fails) {
+    ck_assert_int_eq(push_to(map_on(0), 1), CUDA_ERROR_INVALID_CONTEXT);
+    ck_assert_int_eq(count_violations(), 1);
+}
+END_TEST
+
+START_TEST(streams_and_events_belong_to_their_context) {
+    CUevent event;
+    CUstream stream = gpu_new_stream();
+    MUST(cu.EventCreate(&event, 0));
+    gpu_use(1);
+    ck_assert_int_eq(cu.StreamQuery(stream), CUDA_ERROR_INVALID_CONTEXT);
+    ck_assert_int_eq(cu.EventRecord(event, NULL), CUDA_ERROR_INVALID_CONTEXT);
+    ck_assert_int_eq(count_violations(), 2);
+}
+END_TEST
+
+static const struct rounding {
+    ncclDataType_t type;
+    float value;
+    uint32_t bits;
+} roundings[] = {
+    {ncclFloat16, 1, 0x3c00},          {ncclFloat16, 2049, 0x6800},
+    {ncclFloat16, 2051, 0x6802},       {ncclFloat16, 65519, 0x7bff},
+    {ncclFloat16, 65520, 0x7c00},      {ncclFloat16, -0x1p-24F, 0x8001},
+    {ncclBfloat16, -0.0F, 0x8000},     {ncclBfloat16, 257, 0x4380},
+    {ncclBfloat16, 0x1p-133F, 0x0001}, {ncclBfloat16, -INFINITY, 0xff80},
+};
+
+START_TEST(the_reference_rounds_to_nearest_even) {
+    const struct rounding *row = &roundings[_i];
+    ck_assert_uint_eq(number_encode(row->type, row->value), row->bits);
+    ck_assert_uint_eq(number_encode(row->type, number_decode(row->type, row->bits)), row->bits);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, start, NULL);
+    tcase_add_test(tests, a_granted_access_passes);
+    tcase_add_test(tests, an_ungranted_access_fails);
+    tcase_add_test(tests, a_grant_needs_a_link);
+    tcase_add_test(tests, a_launch_in_the_wrong_context_fails);
+    tcase_add_test(tests, streams_and_events_belong_to_their_context);
+    add_row_tests(tests, the_reference_rounds_to_nearest_even, roundings);
+}
