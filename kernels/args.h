@@ -45,6 +45,7 @@ struct lamprey_kernel_args {
     uint32_t slot_bytes;
     uint32_t rank;
     uint32_t ranks;
+    uint32_t admits_early; /* whether a dependent kernel may start before this one has ended */
     /* Entry i is rank (rank + 1 + i) % ranks, so that no two ranks start on the same peer. */
     uint64_t peer_regions[LAMPREY_MAX_RANKS - 1];
 };

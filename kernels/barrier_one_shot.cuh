@@ -32,7 +32,7 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     region.store_state(state.epoch + 1, !met);
     if (!met)
         return;
-    admit_next_kernel();
+    region.admit_next();
 
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first; offset < args.bytes; offset += kStride) {

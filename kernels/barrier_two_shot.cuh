@@ -102,7 +102,7 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
     phases.scatter();
     bool met = region.barrier(state.epoch + 1);
     if (met) {
-        admit_next_kernel();
+        region.admit_next();
         phases.reduce();
         met = region.barrier(state.epoch + 2);
     }

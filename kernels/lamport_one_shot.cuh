@@ -46,6 +46,7 @@ LAMPREY_DEVICE bool lamport_receive(const lamprey_kernel_args &args, uint32_t ba
         if (region.should_stop(polls))
             return false;
     }
+    region.admit_next();
     store_output<Type>(args, offset, reduce_in_rank_order<Type, Op>(packs, region.ranks()));
     region.for_each_other_rank([&](uint32_t rank) {
         store_shared(region.inbox(bank, rank, offset),
@@ -62,7 +63,6 @@ LAMPREY_DEVICE void lamport_one_shot(const lamprey_kernel_args &args) {
     const uint32_t first = first_offset(LAMPREY_LAMPORT_THREADS);
 
     await_earlier_kernels();
-    admit_next_kernel();
     // Both loads are in flight before either is used.
     const BlockState state = region.load_state();
     Pack own = first < args.bytes ? escape(load_input<Type>(args, first)) : Pack{};

@@ -83,6 +83,13 @@ class Region {
         return ++polls % kPollsPerCheck == 0 && load_acquire(args_.stop_flag) != 0;
     }
 
+    // Call only after hearing from every peer. Any sooner, the next kernel could fill the GPU and
+    // keep out a kernel that a peer is waiting for.
+    LAMPREY_DEVICE void admit_next() const {
+        if (args_.admits_early != 0)
+            admit_next_kernel();
+    }
+
     // Meets the same block of every peer at `step`; afterwards all that they pushed before it is
     // visible. False when stopped.
     LAMPREY_DEVICE bool barrier(uint32_t step) const {

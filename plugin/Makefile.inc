@@ -55,6 +55,7 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	plugin/nccl/comm.c \
 	plugin/nccl/comm.h \
 	plugin/nccl/enqueue.c \
+	plugin/nccl/enqueue.h \
 	plugin/nccl/environment.c \
 	plugin/nccl/environment.h \
 	plugin/nccl/group.c \

@@ -44,17 +44,19 @@ static CUresult open_in_context(struct lamprey_team *team, bool fork) {
     LAMPREY_TRY(lamprey_order_enter(&team->order, batch->streams[0]));
     LAMPREY_TRY(lead_awaits_others(team));
     LAMPREY_TRY(others_await_lead(team));
-    if (fork)
-        LAMPREY_TRY(lamprey_order_link(&team->order, batch->streams[0], team->stream));
-    batch->forked = fork;
+    batch->runner = batch->streams[0];
+    if (fork) {
+        LAMPREY_TRY(lamprey_order_side_stream(&team->order, &batch->runner));
+        LAMPREY_TRY(lamprey_order_link(&team->order, batch->streams[0], batch->runner));
+    }
     batch->opened = true;
     return CUDA_SUCCESS;
 }
 
 static CUresult close_in_context(struct lamprey_team *team) {
     const struct lamprey_batch *batch = &team->batch;
-    if (batch->forked)
-        LAMPREY_TRY(lamprey_order_link(&team->order, team->stream, batch->streams[0]));
+    if (batch->runner != batch->streams[0])
+        LAMPREY_TRY(lamprey_order_link(&team->order, batch->runner, batch->streams[0]));
     LAMPREY_TRY(lead_awaits_others(team));
     LAMPREY_TRY(lamprey_order_leave(&team->order, batch->streams[0]));
     return others_await_lead(team);
@@ -71,9 +73,10 @@ CUresult lamprey_batch_open(struct lamprey_team *team, bool fork) {
 CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call) {
     bool switched;
     LAMPREY_TRY(lamprey_context_enter(team->context, &switched));
-    const CUresult result =
-        lamprey_team_launch(team, lamprey_plan_route(&team->plan, call->bytes), call,
-                            team->batch.forked ? team->stream : team->batch.streams[0]);
+    CUresult result = lamprey_order_note_launch(&team->order);
+    if (result == CUDA_SUCCESS)
+        result = lamprey_team_launch(team, lamprey_plan_route(&team->plan, call->bytes), call,
+                                     team->batch.runner);
     lamprey_context_leave(switched);
     return result;
 }

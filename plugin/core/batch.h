@@ -17,7 +17,7 @@ struct lamprey_batch {
     size_t count;
     size_t capacity;
     bool opened;
-    bool forked;
+    CUstream runner; /* the stream of our calls: the lead, or a side stream */
 };
 
 /* Room for the usual batch, so that a call need not allocate. False when out of memory. */
@@ -25,8 +25,7 @@ bool lamprey_batch_reserve(struct lamprey_batch *batch);
 
 CUresult lamprey_batch_add_stream(struct lamprey_team *team, CUstream stream);
 
-/* With `fork`, our calls run on the team's own stream, and do not wait for the others or they for
- * ours. */
+/* With `fork`, our calls run beside the other operations, and neither waits for the other. */
 CUresult lamprey_batch_open(struct lamprey_team *team, bool fork);
 
 CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call);

@@ -52,6 +52,9 @@
     X(EventDestroy, 4000)                                                                          \
     X(EventRecord, 2000)                                                                           \
     X(EventSynchronize, 2000)                                                                      \
+    X(UserObjectCreate, 11030)                                                                     \
+    X(UserObjectRelease, 11030)                                                                    \
+    X(GraphRetainUserObject, 11030)                                                                \
     X(GraphAddEmptyNode, 10000)                                                                    \
     X(GraphAddEventRecordNode, 11010)                                                              \
     X(GraphAddDependencies, 10000)                                                                 \

@@ -2,23 +2,33 @@
 
 #include <string.h>
 
+#include "plugin/core/clock.h"
+
+/* The driver reports a destroyed graph a little later, from a thread of its own. */
+enum { GRAPH_RELEASE_WAIT_MS = 1000 };
+
 /* CUDA_ERROR_LOSSY_QUERY, which headers before 12.3 lack. */
 #define LOSSY_QUERY ((CUresult)402)
 
-/* A capturing stream's graph, and the nodes that its next operation will depend on. */
+/* The nodes that a capturing stream's next operation will depend on. */
 struct frontier {
-    CUgraph graph;
     const CUgraphNode *nodes;
     size_t count;
 };
 
 CUresult lamprey_order_init(struct lamprey_order *order, bool graph_events) {
     order->graph_events = graph_events;
+    LAMPREY_TRY(lamprey_cu.StreamCreate(&order->side, CU_STREAM_NON_BLOCKING));
     LAMPREY_TRY(lamprey_cu.EventCreate(&order->finished, CU_EVENT_DISABLE_TIMING));
     return lamprey_cu.EventCreate(&order->link, CU_EVENT_DISABLE_TIMING);
 }
 
 void lamprey_order_release(struct lamprey_order *order) {
+    for (size_t i = 0; i < LAMPREY_ORDER_CAPTURES; i++)
+        if (order->captures[i].side != NULL)
+            lamprey_cu.StreamDestroy(order->captures[i].side);
+    if (order->side != NULL)
+        lamprey_cu.StreamDestroy(order->side);
     if (order->finished != NULL)
         lamprey_cu.EventDestroy(order->finished);
     if (order->link != NULL)
@@ -38,20 +48,22 @@ static CUresult enter_eager(struct lamprey_order *order, CUstream stream) {
 
 /* Brings the capture to the front. We never see one end, so a new one replaces the oldest. */
 static struct lamprey_capture *find_capture(struct lamprey_order *order, cuuint64_t id) {
-    struct lamprey_capture found = {.used = true, .id = id};
     size_t index = 0;
     while (index + 1 < LAMPREY_ORDER_CAPTURES &&
            !(order->captures[index].used && order->captures[index].id == id))
         index++;
-    if (order->captures[index].used && order->captures[index].id == id)
-        found = order->captures[index];
+    struct lamprey_capture found = order->captures[index];
+    if (!found.used || found.id != id)
+        found = (struct lamprey_capture){.used = true, .id = id, .side = found.side};
     memmove(&order->captures[1], &order->captures[0], index * sizeof found);
     order->captures[0] = found;
     return &order->captures[0];
 }
 
-static CUresult enter_capture(struct lamprey_order *order, CUstream stream, cuuint64_t id) {
+static CUresult enter_capture(struct lamprey_order *order, CUstream stream, cuuint64_t id,
+                              CUgraph graph) {
     struct lamprey_capture *capture = find_capture(order, id);
+    capture->graph = graph;
     order->ever_captured = true;
     if (capture->latest == NULL)
         return order->graph_events
@@ -67,16 +79,18 @@ static CUresult enter_capture(struct lamprey_order *order, CUstream stream, cuui
 CUresult lamprey_order_enter(struct lamprey_order *order, CUstream stream) {
     CUstreamCaptureStatus status;
     cuuint64_t id;
-    LAMPREY_TRY(lamprey_cu.StreamGetCaptureInfo(stream, &status, &id, NULL, NULL, NULL));
+    CUgraph graph;
+    LAMPREY_TRY(lamprey_cu.StreamGetCaptureInfo(stream, &status, &id, &graph, NULL, NULL));
     if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     order->capturing = status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    return order->capturing ? enter_capture(order, stream, id) : enter_eager(order, stream);
+    return order->capturing ? enter_capture(order, stream, id, graph) : enter_eager(order, stream);
 }
 
 /* One record node per graph follows the newest operation; one per operation would be slow. */
-static CUresult move_record(struct lamprey_order *order, CUgraph graph, CUgraphNode newest) {
+static CUresult move_record(struct lamprey_order *order, CUgraphNode newest) {
     struct lamprey_capture *capture = &order->captures[0];
+    CUgraph graph = capture->graph;
     if (capture->record == NULL)
         return lamprey_cu.GraphAddEventRecordNode(&capture->record, graph, &newest, 1,
                                                   order->finished);
@@ -90,7 +104,7 @@ static CUresult leave_capture(struct lamprey_order *order, CUstream stream) {
     struct lamprey_capture *capture = &order->captures[0];
     CUstreamCaptureStatus status;
     struct frontier frontier;
-    const CUresult result = lamprey_cu.StreamGetCaptureInfo(stream, &status, NULL, &frontier.graph,
+    const CUresult result = lamprey_cu.StreamGetCaptureInfo(stream, &status, NULL, NULL,
                                                             &frontier.nodes, &frontier.count);
     /* Annotated edges are the program's own, so the operation captured nothing. */
     if (result == LOSSY_QUERY)
@@ -104,13 +118,13 @@ static CUresult leave_capture(struct lamprey_order *order, CUstream stream) {
     CUgraphNode newest = frontier.nodes[0];
     if (frontier.count > 1) {
         LAMPREY_TRY(
-            lamprey_cu.GraphAddEmptyNode(&newest, frontier.graph, frontier.nodes, frontier.count));
+            lamprey_cu.GraphAddEmptyNode(&newest, capture->graph, frontier.nodes, frontier.count));
         /* On the stream's own path, so that its later operations follow this node too. */
         LAMPREY_TRY(lamprey_cu.StreamUpdateCaptureDependencies(stream, &newest, 1,
                                                                CU_STREAM_SET_CAPTURE_DEPENDENCIES));
     }
     if (order->graph_events && newest != capture->latest)
-        LAMPREY_TRY(move_record(order, frontier.graph, newest));
+        LAMPREY_TRY(move_record(order, newest));
     capture->latest = newest;
     capture->stream = stream;
     return CUDA_SUCCESS;
@@ -126,8 +140,47 @@ CUresult lamprey_order_link(struct lamprey_order *order, CUstream source, CUstre
     return lamprey_cu.StreamWaitEvent(waiter, order->link, CU_EVENT_WAIT_DEFAULT);
 }
 
-CUresult lamprey_order_drain(struct lamprey_order *order) {
+CUresult lamprey_order_side_stream(struct lamprey_order *order, CUstream *side) {
+    /* A stream that joins a capture belongs to it until it ends, so each needs its own. */
+    CUstream *own = order->capturing ? &order->captures[0].side : &order->side;
+    if (*own == NULL)
+        LAMPREY_TRY(lamprey_cu.StreamCreate(own, CU_STREAM_NON_BLOCKING));
+    *side = *own;
+    return CUDA_SUCCESS;
+}
+
+static void forget_graph(void *order) {
+    /* Pairs with the load in lamprey_order_drain. */
+    atomic_fetch_sub(&((struct lamprey_order *)order)->live_graphs, 1);
+}
+
+CUresult lamprey_order_note_launch(struct lamprey_order *order) {
+    struct lamprey_capture *capture = &order->captures[0];
+    if (!order->capturing || capture->is_counted)
+        return CUDA_SUCCESS;
+    CUuserObject token;
+    LAMPREY_TRY(lamprey_cu.UserObjectCreate(&token, order, forget_graph, 1,
+                                            CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+    /* Pairs with forget_graph, which runs once the graph and all its copies are gone. */
+    atomic_fetch_add(&order->live_graphs, 1);
+    const CUresult result = lamprey_cu.GraphRetainUserObject(capture->graph, token, 1, 0);
+    lamprey_cu.UserObjectRelease(token, 1);
+    capture->is_counted = result == CUDA_SUCCESS;
+    return result;
+}
+
+bool lamprey_order_drain(struct lamprey_order *order) {
     if (order->ever_captured && !order->graph_events)
-        return lamprey_cu.CtxSynchronize();
-    return order->finished != NULL ? lamprey_cu.EventSynchronize(order->finished) : CUDA_SUCCESS;
+        lamprey_cu.CtxSynchronize();
+    else if (order->finished != NULL)
+        lamprey_cu.EventSynchronize(order->finished);
+
+    const int64_t deadline = lamprey_clock_ms() + GRAPH_RELEASE_WAIT_MS;
+    /* Pairs with forget_graph. */
+    while (atomic_load(&order->live_graphs) != 0) {
+        if (lamprey_clock_ms() > deadline)
+            return false;
+        lamprey_clock_nap();
+    }
+    return true;
 }

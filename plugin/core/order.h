@@ -6,6 +6,8 @@
 #ifndef LAMPREY_CORE_ORDER_H
 #define LAMPREY_CORE_ORDER_H
 
+#include <stdatomic.h>
+
 #include "plugin/core/driver.h"
 
 enum { LAMPREY_ORDER_CAPTURES = 16 };
@@ -13,7 +15,10 @@ enum { LAMPREY_ORDER_CAPTURES = 16 };
 /* What has been captured into one graph so far. */
 struct lamprey_capture {
     bool used;
+    bool is_counted; /* in live_graphs */
     cuuint64_t id;
+    CUgraph graph;
+    CUstream side;      /* made on demand, and passed on to the capture that replaces this one */
     CUgraphNode latest; /* the newest operation; NULL before the first */
     CUstream stream;    /* the one that `latest` was captured on */
     CUgraphNode record; /* records `finished` after `latest`; NULL without graph events */
@@ -22,6 +27,8 @@ struct lamprey_capture {
 struct lamprey_order {
     CUevent finished; /* follows the newest operation, whether eager or replayed */
     CUevent link;
+    CUstream side;           /* for eager work */
+    _Atomic int live_graphs; /* that hold our kernels */
     bool graph_events;
     bool ever_captured;
     /* The stream of the newest eager operation. Its handle could be destroyed and reused. */
@@ -46,7 +53,16 @@ CUresult lamprey_order_leave(struct lamprey_order *order, CUstream stream);
 /* Makes `waiter` wait for what `source` holds now. */
 CUresult lamprey_order_link(struct lamprey_order *order, CUstream source, CUstream waiter);
 
-/* Blocks until every operation has finished. */
-CUresult lamprey_order_drain(struct lamprey_order *order);
+/* Between enter and leave: a stream on which work can run beside the entered one. */
+CUresult lamprey_order_side_stream(struct lamprey_order *order, CUstream *side);
+
+/* Between enter and leave: says that one of our kernels is about to be launched. */
+CUresult lamprey_order_note_launch(struct lamprey_order *order);
+
+/*
+ * Blocks until every operation has finished. False if a graph could still launch our kernels; the
+ * order and all that they use must then be kept.
+ */
+bool lamprey_order_drain(struct lamprey_order *order);
 
 #endif

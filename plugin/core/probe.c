@@ -19,10 +19,10 @@ static bool brings(const struct lamprey_team *team, size_t index, int round) {
 
 static bool await_kernel(struct lamprey_team *team, int64_t deadline, struct lamprey_reason *why) {
     CUresult result;
-    while ((result = lamprey_cu.StreamQuery(team->stream)) == CUDA_ERROR_NOT_READY) {
+    while ((result = lamprey_cu.StreamQuery(team->order.side)) == CUDA_ERROR_NOT_READY) {
         if (lamprey_clock_ms() > deadline || lamprey_board_is_vetoed(team->board)) {
             lamprey_team_stop(team);
-            lamprey_cu.StreamSynchronize(team->stream);
+            lamprey_cu.StreamSynchronize(team->order.side);
             return lamprey_refuse(why, "the probe timed out: a peer's writes did not arrive");
         }
         lamprey_clock_nap();
@@ -37,8 +37,9 @@ static bool run_round(struct lamprey_team *team, size_t words, int round, int64_
         buffer[i] = brings(team, i, round) ? expected_word(i, round) : 0;
 
     const struct lamprey_call call = {buffer, buffer, words * sizeof *buffer, LAMPREY_F32};
-    if (!lamprey_driver_check(lamprey_team_launch(team, round / LAMPREY_BANKS, &call, team->stream),
-                              "launching the probe", why) ||
+    if (!lamprey_driver_check(
+            lamprey_team_launch(team, round / LAMPREY_BANKS, &call, team->order.side),
+            "launching the probe", why) ||
         !await_kernel(team, deadline, why))
         return false;
 

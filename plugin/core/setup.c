@@ -96,7 +96,6 @@ static void make_plan(struct attempt *attempt) {
 static CUresult create_local_resources(struct lamprey_team *team, bool graph_events) {
     if (!lamprey_batch_reserve(&team->batch))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    LAMPREY_TRY(lamprey_cu.StreamCreate(&team->stream, CU_STREAM_NON_BLOCKING));
     LAMPREY_TRY(lamprey_order_init(&team->order, graph_events));
     void *host;
     LAMPREY_TRY(lamprey_cu.MemHostAlloc(&host, sizeof *team->host, CU_MEMHOSTALLOC_DEVICEMAP));
@@ -114,7 +113,7 @@ static bool prepare_on_gpu(struct attempt *attempt) {
     if (!lamprey_driver_check(create_local_resources(team, attempt->setup->graph_events),
                               "creating a stream, events and pinned memory", why) ||
         !lamprey_kernels_load(&team->plan, &team->kernels, why) ||
-        !lamprey_scratch_share(&team->scratch, &team->plan, attempt->device, team->stream,
+        !lamprey_scratch_share(&team->scratch, &team->plan, attempt->device, team->order.side,
                                &attempt->meeting, why))
         return false;
 
@@ -146,6 +145,7 @@ struct lamprey_team *lamprey_setup_team(const struct lamprey_setup *setup,
         lamprey_refuse(why, "out of memory");
         return NULL;
     }
+    team->admits_early = setup->admits_early;
     struct attempt attempt = {.setup = setup, .team = team, .why = why};
     if (lamprey_meeting_open(setup->key, setup->ranks, (int64_t)setup->settings->setup_timeout_ms,
                              &attempt.meeting, why)) {

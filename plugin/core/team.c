@@ -20,7 +20,8 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
                                              .stop_flag = (uintptr_t)&team->host->stop,
                                              .slot_bytes = (uint32_t)region->slot_bytes,
                                              .rank = (uint32_t)rank,
-                                             .ranks = (uint32_t)ranks};
+                                             .ranks = (uint32_t)ranks,
+                                             .admits_early = team->admits_early};
         for (int peer = 0; peer + 1 < ranks; peer++)
             args->peer_regions[peer] = by_rank[(rank + 1 + peer) % ranks] + region->offset;
     }
@@ -42,28 +43,33 @@ void lamprey_team_stop(struct lamprey_team *team) {
     atomic_store(&team->host->stop, 1);
 }
 
-static void release_gpu_resources(struct lamprey_team *team) {
+/* False if they must be kept. */
+static bool release_gpu_resources(struct lamprey_team *team) {
     /* A capture on another thread would otherwise forbid these calls, and be ruined by them. */
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     lamprey_cu.ThreadExchangeStreamCaptureMode(&mode);
-    lamprey_order_drain(&team->order);
-    lamprey_order_release(&team->order);
-    lamprey_scratch_release(&team->scratch);
-    if (team->stream != NULL)
-        lamprey_cu.StreamDestroy(team->stream);
-    if (team->host != NULL)
-        lamprey_cu.MemFreeHost(team->host);
+    const bool unused = lamprey_order_drain(&team->order);
+    if (unused) {
+        lamprey_order_release(&team->order);
+        lamprey_scratch_release(&team->scratch);
+        if (team->host != NULL)
+            lamprey_cu.MemFreeHost(team->host);
+    }
     lamprey_cu.ThreadExchangeStreamCaptureMode(&mode);
+    return unused;
 }
 
 void lamprey_team_destroy(struct lamprey_team *team) {
-    bool switched;
-    /* In an exit handler the driver may be gone, and has then taken its resources along. */
-    if (team->context != NULL && lamprey_context_enter(team->context, &switched) == CUDA_SUCCESS) {
-        release_gpu_resources(team);
-        lamprey_context_leave(switched);
-    }
     lamprey_board_unmap(team->board);
     free(team->batch.streams);
-    free(team);
+
+    bool released = team->context == NULL;
+    bool switched;
+    /* This fails in an exit handler that runs after the driver's own. */
+    if (!released && lamprey_context_enter(team->context, &switched) == CUDA_SUCCESS) {
+        released = release_gpu_resources(team);
+        lamprey_context_leave(switched);
+    }
+    if (released)
+        free(team);
 }

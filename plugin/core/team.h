@@ -23,8 +23,8 @@ struct lamprey_host_page {
 struct lamprey_team {
     int seat;
     enum lamprey_link link;
+    bool admits_early; /* see struct lamprey_kernel_args */
     CUcontext context;
-    CUstream stream; /* for set-up, and for calls that run beside the program's own */
     struct lamprey_plan plan;
     struct lamprey_kernels kernels;
     struct lamprey_scratch scratch;
@@ -45,7 +45,10 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algor
 /* Ends the waits of this rank's kernels, present and future. Safe from any thread. */
 void lamprey_team_stop(struct lamprey_team *team);
 
-/* Waits for this rank's work, then frees the team, however far its set-up got. */
+/*
+ * Waits for this rank's work, then frees the team, however far its set-up got. If a graph still
+ * holds our kernels, the team is kept instead, so that a replay does not fault.
+ */
 void lamprey_team_destroy(struct lamprey_team *team);
 
 #endif

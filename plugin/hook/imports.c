@@ -37,6 +37,12 @@ bool lamprey_object_contains(const struct dl_phdr_info *object, const void *addr
     return segment_holding(object, (uintptr_t)address) != NULL;
 }
 
+static const Elf64_Dyn *dynamic_entries(const struct dl_phdr_info *object) {
+    static const Elf64_Dyn none = {.d_tag = DT_NULL};
+    const Elf64_Phdr *dynamic = find_segment(object, PT_DYNAMIC);
+    return dynamic != NULL ? (const Elf64_Dyn *)(object->dlpi_addr + dynamic->p_vaddr) : &none;
+}
+
 static uintptr_t dynamic_value(const Elf64_Dyn *entries, Elf64_Sxword tag) {
     for (; entries->d_tag != DT_NULL; entries++)
         if (entries->d_tag == tag)
@@ -54,13 +60,19 @@ static const void *dynamic_table(const struct dl_phdr_info *object, const Elf64_
                                                                  : object->dlpi_addr + value);
 }
 
+const char *lamprey_object_needs(const struct dl_phdr_info *object, int index) {
+    const Elf64_Dyn *entries = dynamic_entries(object);
+    const char *names = dynamic_table(object, entries, DT_STRTAB);
+    for (; entries->d_tag != DT_NULL; entries++)
+        if (entries->d_tag == DT_NEEDED && index-- == 0)
+            return names + entries->d_un.d_val;
+    return NULL;
+}
+
 void lamprey_imports_visit(const struct dl_phdr_info *object,
                            void (*visit)(const struct lamprey_import *import, void *context),
                            void *context) {
-    const Elf64_Phdr *dynamic = find_segment(object, PT_DYNAMIC);
-    if (dynamic == NULL)
-        return;
-    const Elf64_Dyn *entries = (const Elf64_Dyn *)(object->dlpi_addr + dynamic->p_vaddr);
+    const Elf64_Dyn *entries = dynamic_entries(object);
     const Elf64_Sym *symbols = dynamic_table(object, entries, DT_SYMTAB);
     const char *names = dynamic_table(object, entries, DT_STRTAB);
     if (symbols == NULL || names == NULL)

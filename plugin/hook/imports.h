@@ -20,6 +20,9 @@ void lamprey_imports_visit(const struct dl_phdr_info *object,
 /* Stores `value` in a slot of `object`, leaving the page's protection as it was. */
 bool lamprey_imports_store(const struct dl_phdr_info *object, void **slot, void *value);
 
+/* The name of a library that the object is linked against, or NULL past the last. */
+const char *lamprey_object_needs(const struct dl_phdr_info *object, int index);
+
 bool lamprey_object_contains(const struct dl_phdr_info *object, const void *address);
 
 #endif

@@ -1,7 +1,6 @@
 #include "plugin/hook/rebind.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +19,6 @@ struct scan {
     struct importer *importers;
     /* About the object being visited. */
     const struct dl_phdr_info *object;
-    void *handle;
     bool imports_any;
     bool refused;
 };
@@ -72,54 +70,72 @@ static bool is_definition(const void *address) {
            info.dli_saddr == address && symbol->st_shndx != SHN_UNDEF;
 }
 
-/* Where a slot leads, or will on its first call. NULL when nothing says. */
-static void *target_of(const struct scan *scan, const struct lamprey_rebinding *row, void *bound) {
-    if (bound == row->replacement || is_definition(bound))
-        return bound;
-    void *global = dlsym(RTLD_DEFAULT, row->name);
-    void *found = global != NULL ? global : dlsym(scan->handle, row->name);
+static void *definition_in(void *handle, const char *name) {
+    void *found = dlsym(handle, name);
     return found != NULL && is_definition(found) ? found : NULL;
+}
+
+/* Where a slot leads, or will on its first call. NULL when nothing says. */
+static void *target_of(const struct scan *scan, const struct lamprey_import *import) {
+    if (is_definition(*import->slot))
+        return *import->slot;
+    void *target = definition_in(RTLD_DEFAULT, import->name);
+    const char *needed;
+    for (int i = 0; target == NULL && (needed = lamprey_object_needs(scan->object, i)) != NULL;
+         i++) {
+        void *dependency = dlopen(needed, RTLD_LAZY | RTLD_NOLOAD);
+        if (dependency == NULL)
+            continue;
+        target = definition_in(dependency, import->name);
+        dlclose(dependency);
+    }
+    return target;
+}
+
+static bool in_same_object(const void *left, const void *right) {
+    Dl_info first;
+    Dl_info second;
+    return dladdr(left, &first) != 0 && dladdr(right, &second) != 0 &&
+           first.dli_fbase == second.dli_fbase;
 }
 
 static void check_import(const struct lamprey_import *import, void *context) {
     struct scan *scan = context;
     const struct lamprey_rebinding *row = find_row(scan, import->name);
-    if (row == NULL || import->is_variable)
+    if (row == NULL || scan->refused)
         return;
-    const void *target = target_of(scan, row, *import->slot);
-    scan->refused |= target != NULL && target != row->original && target != row->replacement;
+    /* An earlier call may have had other replacements, but from the same object. */
+    if (in_same_object(*import->slot, row->replacement)) {
+        scan->refused = true;
+    } else if (!import->is_variable) {
+        const void *target = target_of(scan, import);
+        scan->refused = target != NULL && target != row->original;
+    }
 }
 
 static void patch_import(const struct lamprey_import *import, void *context) {
     struct scan *scan = context;
     const struct lamprey_rebinding *row = find_row(scan, import->name);
-    if (row == NULL || *import->slot == row->replacement ||
-        (import->is_variable && *import->slot != row->original))
+    if (row == NULL || (import->is_variable && *import->slot != row->original))
         return;
     scan->refused |= !lamprey_imports_store(scan->object, import->slot, row->replacement);
 }
 
 static bool rebind_importer(struct scan *scan, const struct importer *importer) {
-    /* Two threads must not seal a page under each other. */
-    static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER;
-
     /* The handle waits for an object that is still loading, and keeps it from being unloaded. */
-    scan->handle =
+    void *handle =
         dlopen(importer->name[0] != '\0' ? importer->name : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    if (scan->handle == NULL)
+    if (handle == NULL)
         return false;
     struct link_map *map;
     scan->object = &importer->object;
     scan->refused =
-        dlinfo(scan->handle, RTLD_DI_LINKMAP, &map) != 0 || map->l_addr != scan->object->dlpi_addr;
+        dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0 || map->l_addr != scan->object->dlpi_addr;
     if (!scan->refused)
         lamprey_imports_visit(scan->object, check_import, scan);
-    if (!scan->refused) {
-        pthread_mutex_lock(&patch_lock);
+    if (!scan->refused)
         lamprey_imports_visit(scan->object, patch_import, scan);
-        pthread_mutex_unlock(&patch_lock);
-    }
-    dlclose(scan->handle);
+    dlclose(handle);
     return !scan->refused;
 }
 

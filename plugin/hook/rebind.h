@@ -1,4 +1,4 @@
-/* Redirects the loaded objects' imports of some functions. Safe from any thread. */
+/* Redirects the loaded objects' imports of some functions. One call at a time. */
 #ifndef LAMPREY_HOOK_REBIND_H
 #define LAMPREY_HOOK_REBIND_H
 
@@ -11,9 +11,9 @@ struct lamprey_rebinding {
 };
 
 /*
- * Rebinds the objects loaded now; call it again for later ones. An object is left wholly alone if
- * it holds an original or a replacement, or takes any of the names from somewhere else, such as a
- * second copy of the library. Returns how many objects call the replacements.
+ * Rebinds the objects loaded now, and returns their number; call it again for later ones. An object
+ * is left wholly alone if it holds an original or a replacement, was rebound before, or takes any
+ * of the names from somewhere else, such as a second copy of the library.
  */
 size_t lamprey_rebind(const struct lamprey_rebinding *table, size_t count);
 

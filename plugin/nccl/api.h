@@ -43,7 +43,6 @@
 
 /* X(name, parameters, -) for each call that has a wrapper of its own. */
 #define LAMPREY_HANDLED_CALLS(X)                                                                   \
-    LAMPREY_COLLECTIVE(X, AllReduce, (LAMPREY_BUFFERS, ncclRedOp_t op), (-))                       \
     X(Send, (const void *input, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,      \
              cudaStream_t stream), -)                                                              \
     X(Recv, (void *output, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,           \
@@ -58,6 +57,9 @@
     X(CommShrink, (ncclComm_t comm, int *excluded, int count, ncclComm_t *child, void *config,     \
                    int flags), -)
 
+/* X(name, parameters, -) for the calls that we can serve. Their wrappers are in intercept.c. */
+#define LAMPREY_SERVED_CALLS(X) LAMPREY_COLLECTIVE(X, AllReduce, (LAMPREY_BUFFERS, ncclRedOp_t op), (-))
+
 /* X(name, parameters, -) for each function that we call but leave alone. */
 #define LAMPREY_QUERIES(X)                                                                         \
     X(GetVersion, (int *version), -)                                                               \
@@ -69,13 +71,13 @@
 /* clang-format on */
 
 #define LAMPREY_WRAPPED_CALLS(X) LAMPREY_DELEGATED_CALLS(X) LAMPREY_HANDLED_CALLS(X)
+#define LAMPREY_FUNCTIONS(X) LAMPREY_SERVED_CALLS(X) LAMPREY_WRAPPED_CALLS(X) LAMPREY_QUERIES(X)
 
 #define LAMPREY_API_FIELD(name, parameters, arguments) ncclResult_t(*name) parameters;
 
 /* The program's own NCCL. A function that it lacks is NULL, and is then not wrapped. */
 struct lamprey_nccl_api {
-    LAMPREY_WRAPPED_CALLS(LAMPREY_API_FIELD)
-    LAMPREY_QUERIES(LAMPREY_API_FIELD)
+    LAMPREY_FUNCTIONS(LAMPREY_API_FIELD)
 };
 
 extern struct lamprey_nccl_api lamprey_nccl;

@@ -25,6 +25,7 @@ struct lamprey_comm {
     nccl_abi_logger logger;
     pid_t process;
     bool prints_stats;
+    int cohorts;      /* only callers of an earlier cohort are served; see intercept.h */
     size_t max_bytes; /* 0 without a team */
 
     /* Under the registry's lock. `handle` and `rank` are set once, by the first call we see. */

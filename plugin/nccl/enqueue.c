@@ -1,4 +1,5 @@
-/* Wrappers of the calls that enqueue work: all-reduces that we serve, and all that NCCL does. */
+#include "plugin/nccl/enqueue.h"
+
 #include "plugin/nccl/activation.h"
 #include "plugin/nccl/api.h"
 #include "plugin/nccl/group.h"
@@ -93,43 +94,31 @@ static ncclResult_t launch_alone(struct lamprey_comm *comm, const struct lamprey
 /* False leaves the request to NCCL. */
 static bool serve(struct lamprey_comm *comm, const struct lamprey_request *request,
                   ncclResult_t *result) {
-    /* The load pairs with lamprey_comm_stop. */
-    if (comm == NULL || !lamprey_request_is_eligible(request, comm->max_bytes) ||
-        atomic_load(&comm->stopped))
+    /* Both loads pair with lamprey_comm_stop. */
+    if (!lamprey_request_is_eligible(request, comm->max_bytes) || atomic_load(&comm->stopped))
         return false;
     if (lamprey_group_is_open()) {
         *result = lamprey_group_defer(comm, request);
         return true;
     }
     lamprey_activation_announce(comm);
-    if (!lamprey_activation_claim(comm, true))
-        return false;
-    *result = launch_alone(comm, request);
-    return true;
+    if (lamprey_activation_claim(comm, true)) {
+        *result = launch_alone(comm, request);
+        return true;
+    }
+    /* An abort that ended the claim's wait may be freeing the handle by now. */
+    *result = ncclInvalidUsage;
+    return atomic_load(&comm->stopped);
 }
 
-ncclResult_t lamprey_wrap_AllReduce(const void *input, void *output, size_t count,
-                                    ncclDataType_t type, ncclRedOp_t op, ncclComm_t comm,
-                                    cudaStream_t stream) {
-    const struct lamprey_request request = {input, output, count, type, op, comm, stream};
-    struct lamprey_comm *ours = find_ready(comm);
+ncclResult_t lamprey_enqueue_all_reduce(const struct lamprey_request *request, const void *config,
+                                        int cohort) {
+    struct lamprey_comm *comm = find_ready(request->handle);
     ncclResult_t result;
-    if (serve(ours, &request, &result)) {
-        lamprey_comm_release(ours);
+    if (comm != NULL && config == NULL && cohort < comm->cohorts && serve(comm, request, &result)) {
+        lamprey_comm_release(comm);
         return result;
     }
-    before_delegating(ours, stream);
-    return after_delegating(ours, lamprey_request_forward(&request, ours));
-}
-
-ncclResult_t lamprey_wrap_AllReduceConfig(const void *input, void *output, size_t count,
-                                          ncclDataType_t type, ncclRedOp_t op, ncclComm_t comm,
-                                          cudaStream_t stream, const void *config) {
-    if (config == NULL)
-        return lamprey_wrap_AllReduce(input, output, count, type, op, comm, stream);
-    struct lamprey_comm *ours = find_ready(comm);
-    before_delegating(ours, stream);
-    lamprey_request_count_delegated(ours);
-    return after_delegating(
-        ours, lamprey_nccl.AllReduceConfig(input, output, count, type, op, comm, stream, config));
+    before_delegating(comm, request->stream);
+    return after_delegating(comm, lamprey_request_forward(request, config, comm));
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "plugin/core/clock.h"
 #include "plugin/nccl/activation.h"
 #include "plugin/nccl/api.h"
 
@@ -16,6 +17,7 @@ struct group {
     bool has_delegated;
     bool has_new_connection;
     struct lamprey_comm *members; /* each with a reference */
+    struct lamprey_comm *witness; /* one that has a delegated call, with a reference; or NULL */
     struct deferred *calls;
     size_t count;
     size_t capacity;
@@ -72,10 +74,23 @@ ncclResult_t lamprey_group_defer(struct lamprey_comm *comm, const struct lamprey
     return ncclSuccess;
 }
 
-static void hand_to_nccl(struct deferred *call) {
+static void mark_delegated(struct lamprey_comm *comm) {
     group.has_delegated = true;
-    call->comm->group.has_delegated = true;
-    lamprey_group_note_result(lamprey_request_forward(&call->request, call->comm));
+    if (comm == NULL)
+        return;
+    comm->group.has_delegated = true;
+    if (group.witness == NULL) {
+        lamprey_comm_retain(comm);
+        group.witness = comm;
+    }
+}
+
+static void hand_to_nccl(struct deferred *call) {
+    mark_delegated(call->comm);
+    /* Pairs with lamprey_comm_stop: an abort may be freeing the handle by now. */
+    lamprey_group_note_result(atomic_load(&call->comm->stopped)
+                                  ? ncclInvalidUsage
+                                  : lamprey_request_forward(&call->request, NULL, call->comm));
     call->comm = NULL;
 }
 
@@ -92,11 +107,8 @@ static void decide_calls(bool may_wait) {
 void lamprey_group_note_delegated(struct lamprey_comm *comm, cudaStream_t stream) {
     /* NCCL must get its calls in the program's order. No wait: this thread may drive the peers. */
     decide_calls(false);
-    group.has_delegated = true;
-    if (comm == NULL)
-        return;
     join(comm, stream);
-    comm->group.has_delegated = true;
+    mark_delegated(comm);
 }
 
 /* NCCL sorts a group's communicators, so ranks may name them in any order, even on one stream. */
@@ -142,8 +154,26 @@ static void forget_numbers(void) {
     }
 }
 
+/*
+ * NCCL calls a communicator done at once if all its calls were ours, so its batch cannot be left
+ * open for a later poll. Nor may it be closed while NCCL's thread launches, perhaps on its stream.
+ */
+static void await_nccl_for_batches_it_does_not_know(void) {
+    const struct lamprey_comm *comm = group.members;
+    while (comm != NULL && comm->group.has_delegated)
+        comm = comm->group.next;
+    ncclResult_t state = ncclInProgress;
+    /* The load pairs with lamprey_comm_stop. */
+    while (comm != NULL && group.witness != NULL && !atomic_load(&group.witness->stopped) &&
+           lamprey_nccl.CommGetAsyncError(group.witness->handle, &state) == ncclSuccess &&
+           state == ncclInProgress)
+        lamprey_clock_nap();
+}
+
 /* Closes the batches and empties the group. `ended` is what NCCL's own end returned. */
 static ncclResult_t finish(ncclResult_t ended) {
+    if (ended == ncclInProgress)
+        await_nccl_for_batches_it_does_not_know();
     while (group.members != NULL) {
         struct lamprey_comm *comm = group.members;
         group.members = comm->group.next;
@@ -154,6 +184,7 @@ static ncclResult_t finish(ncclResult_t ended) {
     }
     const bool nccl_failed = ended != ncclSuccess && ended != ncclInProgress;
     const ncclResult_t result = nccl_failed || group.error == ncclSuccess ? ended : group.error;
+    lamprey_comm_release(group.witness);
     free(group.calls);
     group = (struct group){0};
     return result;

@@ -32,15 +32,15 @@ CUresult lamprey_request_launch(const struct lamprey_request *request, struct la
     return CUDA_SUCCESS;
 }
 
-void lamprey_request_count_delegated(struct lamprey_comm *comm) {
-    /* Pairs with the load in the tuner's get_coll_info, which NCCL orders after our forward. */
+ncclResult_t lamprey_request_forward(const struct lamprey_request *request, const void *config,
+                                     struct lamprey_comm *comm) {
+    /* Pairs with the load in the tuner's get_coll_info, which NCCL orders after this call. */
     if (comm != NULL)
         atomic_fetch_add_explicit(&comm->delegated_calls, 1, memory_order_relaxed);
-}
-
-ncclResult_t lamprey_request_forward(const struct lamprey_request *request,
-                                     struct lamprey_comm *comm) {
-    lamprey_request_count_delegated(comm);
+    if (config != NULL)
+        return lamprey_nccl.AllReduceConfig(request->input, request->output, request->count,
+                                            request->type, request->op, request->handle,
+                                            request->stream, config);
     return lamprey_nccl.AllReduce(request->input, request->output, request->count, request->type,
                                   request->op, request->handle, request->stream);
 }

@@ -20,11 +20,8 @@ bool lamprey_request_is_eligible(const struct lamprey_request *request, size_t m
 /* Adds an eligible request to the team's open batch, and counts it. Needs comm->lock. */
 CUresult lamprey_request_launch(const struct lamprey_request *request, struct lamprey_comm *comm);
 
-/* Counts an all-reduce that goes to NCCL. `comm` may be NULL. */
-void lamprey_request_count_delegated(struct lamprey_comm *comm);
-
-/* Counts the request and hands it to NCCL. */
-ncclResult_t lamprey_request_forward(const struct lamprey_request *request,
+/* Counts the request and hands it to NCCL. `config` and `comm` may be NULL. */
+ncclResult_t lamprey_request_forward(const struct lamprey_request *request, const void *config,
                                      struct lamprey_comm *comm);
 
 /* NCCL's code for the outcome of a driver call. A failure is also reported to the user. */

@@ -1,6 +1,7 @@
 /* The tuner that NCCL loads. It gives no advice: it is our loader and our set-up hook. */
 #include "plugin/core/hash.h"
 #include "plugin/core/setup.h"
+#include "plugin/nccl/api.h"
 #include "plugin/nccl/environment.h"
 #include "plugin/nccl/intercept.h"
 #include "plugin/nccl/messages.h"
@@ -28,6 +29,12 @@ static int current_device(void) {
                                                                                             : -1;
 }
 
+/* Earlier NCCLs launch their symmetric kernels as dependents, but these never wait. */
+static bool nccl_kernels_wait(void) {
+    int version = 0;
+    return lamprey_nccl.GetVersion(&version) == ncclSuccess && version >= 23007;
+}
+
 static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *settings,
                       uint64_t shrink_key, const char *objection) {
     if (comm->ranks > LAMPREY_MAX_RANKS) {
@@ -45,6 +52,7 @@ static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *
         .ranks = comm->ranks,
         .settings = settings,
         .graph_events = lamprey_environment_allows_graph_events(),
+        .admits_early = objection == NULL && nccl_kernels_wait(),
         .objection = objection != NULL ? objection : lamprey_environment_objection()};
     comm->team = lamprey_setup_team(&setup, &comm->why_off);
     if (comm->team != NULL)
@@ -60,8 +68,9 @@ static void set_up(struct lamprey_comm *comm, size_t nodes) {
 
     /* A disabled plugin leaves the program's imports alone, unless it has calls to count. */
     struct lamprey_reason not_intercepted;
-    const bool objects = (!settings.disable || settings.stats) &&
-                         !lamprey_intercept((const void *)comm->logger, &not_intercepted);
+    const bool objects =
+        (!settings.disable || settings.stats) &&
+        !lamprey_intercept((const void *)comm->logger, &comm->cohorts, &not_intercepted);
     const char *expected = expected_reason(&settings, (size_t)comm->ranks, nodes);
     if (expected != NULL)
         lamprey_refuse(&comm->why_off, "%s", expected);

@@ -5,7 +5,8 @@
 #include "tests/scenarios/job.h"
 #include "tools/support/world_mpi.h"
 
-static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW) SCENARIO_ROW(one_process)};
+static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW) SCENARIO_ROW(replay_after_abort)
+                                                SCENARIO_ROW(one_process)};
 
 static void run(const struct scenario *scenario) {
     scenario->run();

@@ -104,12 +104,33 @@ static void check_simulated(struct job *job) {
     sample_destroy(&sample);
 }
 
+/* An eager group in the middle of a capture that holds one too. */
+static void check_mixed_during_capture(struct job *job) {
+    struct sample samples[4];
+    for (size_t i = 0; i < LENGTH(samples); i++)
+        samples[i] = job_sample(ncclFloat32, i % 2 ? JOB_LARGE_COUNT : SMALL_COUNT, SAMPLE_WHOLE);
+    CUstream capturing = gpu_new_stream();
+    MUST(cu.StreamBeginCapture(capturing, CU_STREAM_CAPTURE_MODE_RELAXED));
+    for (size_t first = 0; first < LENGTH(samples); first += 2) {
+        MUST(ncclGroupStart());
+        job_all_reduce(job, &samples[first], first == 0 ? capturing : job->stream);
+        job_all_reduce(job, &samples[first + 1], first == 0 ? capturing : job->stream);
+        MUST(ncclGroupEnd());
+    }
+    CUgraphExec graph = gpu_end_capture(capturing);
+    MUST(cu.GraphLaunch(graph, job->stream));
+    job_finish(job, samples, LENGTH(samples));
+    MUST(cu.GraphExecDestroy(graph));
+    MUST(cu.StreamDestroy(capturing));
+}
+
 void scenario_groups(void) {
     struct job job = job_open();
     check_nested(&job);
     check_grouped_on_one_rank(&job);
     check_mixed(&job, false);
     check_mixed(&job, true);
+    check_mixed_during_capture(&job);
     job_close(&job);
 }
 
@@ -159,11 +180,32 @@ void scenario_two_communicators(void) {
     job_close(&jobs[1]);
 }
 
+/* Rank 0 groups a sum on one communicator with a large one on another, which the rest do first. */
+static void check_two_non_blocking(struct job *job) {
+    struct job second = job_adopt(world_new_comm(false));
+    struct sample samples[] = {job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE),
+                               job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED)};
+    /* NCCL loads and connects in its first call, which needs an idle GPU. */
+    job_all_reduce(&second, &samples[0], job->stream);
+    MUST(cu.StreamSynchronize(job->stream));
+    sample_fill(&samples[0]);
+
+    if (world.rank == 0)
+        MUST(ncclGroupStart());
+    job_all_reduce(&second, &samples[0], job->stream);
+    job_all_reduce(job, &samples[1], job->stream);
+    if (world.rank == 0)
+        MUST(world_await(second.comm, ncclGroupEnd()));
+    job_finish(job, samples, LENGTH(samples));
+    job_close(&second);
+}
+
 void scenario_non_blocking(void) {
     job_configure("auto");
     struct job job = job_adopt(world_new_comm(false));
     job_warm_up(&job);
     check_mixed(&job, false);
+    check_two_non_blocking(&job);
 
     /* NCCL launches its call from another thread, later. Ours must still come after it. */
     struct sample samples[] = {job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE),

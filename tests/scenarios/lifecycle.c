@@ -69,6 +69,14 @@ void scenario_ranks_differ(void) {
     check_one_rank_differs("NCCL_P2P_DISABLE", "1", "turns peer access off");
 }
 
+static void abort_job(const struct job *job) {
+    overhear_begin();
+    MUST(ncclCommAbort(job->comm));
+    struct stats stats;
+    REQUIRE(stats_parse(overhear_end(), &stats) != NULL && stats.fast == job->fast,
+            "the calls were not ours");
+}
+
 void scenario_abort(void) {
     struct job job = job_open();
     job_warm_up(&job);
@@ -82,15 +90,24 @@ void scenario_abort(void) {
         REQUIRE(cu.StreamQuery(job.stream) == CUDA_ERROR_NOT_READY, "a sum ended without a rank");
     }
     world_barrier();
-    overhear_begin();
-    MUST(ncclCommAbort(job.comm));
-    struct stats stats;
-    REQUIRE(stats_parse(overhear_end(), &stats) != NULL && stats.fast == job.fast,
-            "the calls were not ours");
+    abort_job(&job);
     MUST(cu.StreamSynchronize(job.stream));
     MUST(cu.StreamDestroy(job.stream));
     sample_destroy(&samples[0]);
     sample_destroy(&samples[1]);
+}
+
+/* A watchdog can abort while the main thread still has a replay to launch. */
+void scenario_replay_after_abort(void) {
+    struct job job = job_open();
+    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+    gpu_begin_capture(job.stream);
+    job_all_reduce(&job, &sample, job.stream);
+    CUgraphExec graph = gpu_end_capture(job.stream);
+    abort_job(&job);
+    MUST(cu.GraphLaunch(graph, job.stream));
+    MUST(cu.StreamSynchronize(job.stream));
+    MUST(cu.GraphExecDestroy(graph));
 }
 
 /* The even and the odd ranks each shrink the other half away. NCCL gives both children one id. */

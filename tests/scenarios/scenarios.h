@@ -34,6 +34,9 @@ SCENARIOS(DECLARE_SCENARIO)
 /* For a world of one process, which makes 2 to 4 ranks of its own. */
 DECLARE_SCENARIO(one_process)
 
+/* It leaves the plugin's GPU memory allocated, as it must. */
+DECLARE_SCENARIO(replay_after_abort)
+
 struct scenario {
     const char *name;
     void (*run)(void);

@@ -3,6 +3,7 @@ test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir
 
 unit_tests = \
 	tests/unit/test_exit \
+	tests/unit/test_late_library \
 	tests/unit/test_rebind \
 	tests/unit/test_rebind_no_pie \
 	tests/unit/test_rendezvous \
@@ -26,6 +27,17 @@ tests_unit_test_standin_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_settings_SOURCES = tests/unit/test_settings.c plugin/nccl/environment.c
 tests_unit_test_settings_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
 tests_unit_test_settings_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+tests_unit_test_late_library_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
+tests_unit_test_late_library_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+check_PROGRAMS += tests/unit/fixtures/libextension.so
+tests_unit_fixtures_libextension_so_SOURCES = \
+	tests/unit/fixtures/extension.c \
+	tests/unit/fixtures/extension.h
+tests_unit_fixtures_libextension_so_CFLAGS = $(fixture_flags)
+tests_unit_fixtures_libextension_so_LDFLAGS = $(SHARED)
+tests_unit_fixtures_libextension_so_LDADD = $(standin)/libnccl.so.2
 
 # Rebinding: one caller, linked in each way that changes where its import is kept.
 fixtures = tests/unit/fixtures

@@ -1,4 +1,4 @@
-/* What the plugin does when a process ends without destroying its communicator. */
+/* Processes that end with a communicator, or a graph of its calls, still alive. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +58,18 @@ START_TEST(by_default_nothing_is_printed) {
 }
 END_TEST
 
+static void exit_after_late_replay(void) {
+    scenario_replay_after_abort();
+    exit(count_violations());
+}
+
+START_TEST(a_graph_keeps_what_it_needs_to_the_end) {
+    ck_assert(on_standin(2, -1, NULL, exit_after_late_replay));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_graph_keeps_what_it_needs_to_the_end);
     tcase_add_test(tests, each_rank_reports_once);
     tcase_add_test(tests, by_default_nothing_is_printed);
 }

@@ -63,8 +63,9 @@ START_TEST(a_library_loaded_late_is_rebound_by_the_next_scan) {
     /* A program at a fixed address lends its PLT entry, by now rebound, to -fno-plt callers. */
     if (strcmp(callers[_i], "libnoplt.so") != 0)
         ck_assert_int_eq(call(library, "call_directly"), FROM_ORIGINAL);
-    ck_assert_uint_eq(rebind(), 2);
+    ck_assert_uint_eq(rebind(), 1);
     ck_assert_int_eq(call(library, "call_directly"), FROM_REPLACEMENT);
+    ck_assert_uint_eq(rebind(), 0);
 }
 END_TEST
 

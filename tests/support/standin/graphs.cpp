@@ -6,6 +6,11 @@
 
 struct CUgraphExec_st {
     std::vector<std::shared_ptr<CUgraphNode_st>> nodes; // each after all that it depends on
+    std::vector<std::shared_ptr<void>> user_objects;
+};
+
+struct CUuserObject_st {
+    std::shared_ptr<void> reference;
 };
 
 namespace standin {
@@ -87,6 +92,23 @@ CUresult StreamUpdateCaptureDependencies(CUstream stream, CUgraphNode *nodes, si
     return CUDA_SUCCESS;
 }
 
+CUresult UserObjectCreate(CUuserObject *object, void *data, CUhostFn destroy, unsigned /*count*/,
+                          unsigned /*flags*/) {
+    *object = new CUuserObject_st{std::shared_ptr<void>(data, destroy)};
+    return CUDA_SUCCESS;
+}
+
+CUresult UserObjectRelease(CUuserObject object, unsigned /*count*/) {
+    delete object;
+    return CUDA_SUCCESS;
+}
+
+CUresult GraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned /*count*/,
+                               unsigned /*flags*/) {
+    graph->user_objects.push_back(object->reference);
+    return CUDA_SUCCESS;
+}
+
 CUresult GraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                            size_t count) {
     *node = add_node(graph, {}, after, count);
@@ -119,7 +141,7 @@ CUresult GraphRemoveDependencies(CUgraph graph, const CUgraphNode *from, const C
 
 CUresult GraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
                                    unsigned long long /*flags*/) {
-    *executable = new CUgraphExec_st{graph->nodes};
+    *executable = new CUgraphExec_st{graph->nodes, graph->user_objects};
     // Nodes are made in a valid order, except a record node, which is a leaf and gains edges later.
     std::stable_partition((*executable)->nodes.begin(), (*executable)->nodes.end(),
                           [](const auto &node) { return node->recorded == nullptr; });

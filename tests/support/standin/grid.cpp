@@ -254,6 +254,10 @@ void await_earlier_kernels() {
 }
 
 void admit_next_kernel() {
+    // NCCL's symmetric kernels, for one, would then read this kernel's output too early.
+    const char *nccl = std::getenv("STANDIN_NCCL_VERSION");
+    if (nccl != nullptr && std::stoi(nccl) < 23007)
+        standin::violation(CUDA_ERROR_ILLEGAL_STATE, "an early start for kernels that never wait");
 }
 
 Pack load_shared(uint64_t address) {

@@ -16,6 +16,7 @@ struct CUgraph_st {
     cuuint64_t id = 0;
     bool has_allocations = false;
     std::vector<std::shared_ptr<CUgraphNode_st>> nodes;
+    std::vector<std::shared_ptr<void>> user_objects;
     std::vector<CUstream> streams; // that capture into it, the origin first
 };
 
