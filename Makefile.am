@@ -20,9 +20,19 @@ noinst_PROGRAMS =
 check_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md docs scripts .ci .clang-format .clang-tidy ruff.toml
+EXTRA_DIST = LICENSE README.md docs \
+	scripts/apt.sh \
+	scripts/bench.sh \
+	scripts/nvidia_packages.py \
+	scripts/quickstart \
+	scripts/ranks.sh
 
 include $(top_srcdir)/kernels/Makefile.inc
 include $(top_srcdir)/plugin/Makefile.inc
 include $(top_srcdir)/tools/Makefile.inc
 include $(top_srcdir)/tests/Makefile.inc
+
+.PHONY: print-lint-flags
+print-lint-flags:
+	@echo -D_GNU_SOURCE -I$(abs_top_srcdir) -I$(abs_top_builddir) $(NCCL_CPPFLAGS) $(CUDA_CPPFLAGS) \
+		$(MPI_CPPFLAGS) $(WARNINGS) '-DSOURCE_DIR="."' '-DBUILD_DIR="."'

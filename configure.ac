@@ -27,8 +27,8 @@ LAMPREY_NCCL
 LAMPREY_MPI
 LAMPREY_CHECK
 
-AS_IF([test $have_mpi = no], [AC_SUBST([WHY_NO_RANKS], ["Open MPI was not found"])],
-      [test $have_nccl_library = no], [WHY_NO_RANKS="libnccl.so.2 was not found"])
+AS_IF([test $have_mpi = no], [AC_SUBST([WHY_NO_RANKS], ["configured without Open MPI"])],
+      [test $have_nccl_library = no], [WHY_NO_RANKS="configured without libnccl.so.2"])
 AM_CONDITIONAL([HAVE_RANKS], [test -z "$WHY_NO_RANKS"])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 
@@ -37,6 +37,6 @@ AC_OUTPUT
 
 AC_MSG_NOTICE([Lamprey $PACKAGE_VERSION for $cuda_archs, with $NVCC and the NCCL in $nccl_home])
 AS_IF([test $have_check = no],
-  [AC_MSG_NOTICE([left out: the tests that run without a GPU, because Check was not found])])
+  [AC_MSG_NOTICE([left out: the unit tests and the CPU stand-in, which need Check])])
 AS_IF([test -n "$WHY_NO_RANKS"],
-  [AC_MSG_NOTICE([left out: the benchmark and the GPU tests, because $WHY_NO_RANKS])])
+  [AC_MSG_NOTICE([left out: the benchmark and the GPU tests; $WHY_NO_RANKS])])

@@ -13,7 +13,7 @@ template <typename To, typename From>
 LAMPREY_DEVICE To bit_cast(From from) {
     static_assert(sizeof(To) == sizeof(From), "a bit cast keeps the size");
     To to;
-    memcpy(static_cast<void *>(&to), &from, sizeof to);
+    memcpy(&to, &from, sizeof to);
     return to;
 }
 
@@ -66,11 +66,11 @@ struct NarrowFloat {
 
 struct F16Pair {
     static LAMPREY_DEVICE float2 widen(uint32_t word) {
-        return __half22float2(bit_cast<__half2>(word));
+        return __half22float2(__half2(bit_cast<__half2_raw>(word)));
     }
 
     static LAMPREY_DEVICE uint32_t narrow(float low, float high) {
-        return bit_cast<uint32_t>(__floats2half2_rn(low, high));
+        return bit_cast<uint32_t>(__half2_raw(__floats2half2_rn(low, high)));
     }
 };
 
@@ -80,7 +80,7 @@ struct BF16Pair {
     }
 
     static LAMPREY_DEVICE uint32_t narrow(float low, float high) {
-        return bit_cast<uint32_t>(__floats2bfloat162_rn(low, high));
+        return bit_cast<uint32_t>(__nv_bfloat162_raw(__floats2bfloat162_rn(low, high)));
     }
 };
 

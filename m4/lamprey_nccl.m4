@@ -1,6 +1,6 @@
 # LAMPREY_NCCL
 # Finds nccl.h, which the plugin needs, and the library, which only tools and GPU tests do.
-# Sets NCCL_CPPFLAGS, NCCL_LIBS, NCCL_LIBDIR and have_nccl_library.
+# Sets NCCL_HOME, NCCL_CPPFLAGS, NCCL_LIBS, NCCL_LIBDIR and have_nccl_library.
 AC_DEFUN([LAMPREY_NCCL], [
 AC_REQUIRE([LAMPREY_CUDA])
 AC_ARG_WITH([nccl],
@@ -45,6 +45,7 @@ AC_MSG_RESULT([${NCCL_LIBDIR:-no}])
 # By file name, since NVIDIA's wheels have no libnccl.so. A run path yields to LD_LIBRARY_PATH.
 NCCL_LIBS="$NCCL_LIBDIR/libnccl.so.2 -Wl,--enable-new-dtags,-rpath,$NCCL_LIBDIR"
 NCCL_LIBS="$NCCL_LIBS -Wl,--allow-shlib-undefined"
+AC_SUBST([NCCL_HOME], [$nccl_home])
 AC_SUBST([NCCL_CPPFLAGS])
 AC_SUBST([NCCL_LIBS])
 AC_SUBST([NCCL_LIBDIR])

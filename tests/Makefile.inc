@@ -3,19 +3,26 @@ TEST_EXTENSIONS = .test
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 TEST_LOG_COMPILER = bash
-AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
-	MPIRUN='$(MPIRUN)' NCCL_LIBDIR='$(NCCL_LIBDIR)' WHY_NO_RANKS='$(WHY_NO_RANKS)' \
-	REQUIRE_GPU='$(REQUIRE_GPU)';
+AM_TESTS_ENVIRONMENT = export $(script_environment) REQUIRE_GPU='$(REQUIRE_GPU)' NVCC='$(NVCC)' \
+	NCCL_HOME='$(NCCL_HOME)';
 
 # Test programs run on the stand-in, also where there is a real driver.
 standin = tests/support/standin
 LOG_COMPILER = env LD_LIBRARY_PATH='$(abs_top_builddir)/$(standin):$(abs_top_builddir)'
 
 script_tests = \
+	tests/build/library.test \
+	tests/build/quickstart.test \
 	tests/clients/torch.test \
 	tests/gpu/scenarios.test
 TESTS = $(script_tests)
-EXTRA_DIST += $(script_tests)
+EXTRA_DIST += $(script_tests) \
+	tests/build/test_nvidia_packages.py \
+	tests/clients/torch_all_reduce.py \
+	tests/gpu/gpu.sh \
+	tests/support/tap.sh \
+	tests/unit/left_out.test
+CLEANFILES += tests/gpu.lock tests/gpu/scenarios.out
 
 check_LIBRARIES += tests/libscenarios.a
 tests_libscenarios_a_SOURCES = \
@@ -37,4 +44,6 @@ endif
 if HAVE_CHECK
 include $(top_srcdir)/tests/support/Makefile.inc
 include $(top_srcdir)/tests/unit/Makefile.inc
+else
+TESTS += tests/unit/left_out.test
 endif

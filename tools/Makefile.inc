@@ -31,3 +31,10 @@ noinst_PROGRAMS += tools/bench
 tools_bench_SOURCES = tools/bench.c
 tools_bench_LDADD = $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
 endif
+
+script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
+	MPIRUN='$(MPIRUN)' NCCL_LIBDIR='$(NCCL_LIBDIR)' WHY_NO_RANKS='$(WHY_NO_RANKS)'
+
+.PHONY: bench
+bench: all-am
+	@$(script_environment) bash $(top_srcdir)/scripts/bench.sh

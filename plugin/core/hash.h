@@ -13,4 +13,10 @@ static inline uint64_t lamprey_hash(uint64_t hash, const void *data, size_t byte
     return hash;
 }
 
+static inline uint64_t lamprey_hash_word(uint64_t hash, uint64_t word) {
+    for (size_t i = 0; i < sizeof word; i++)
+        hash = lamprey_hash(hash, &(unsigned char){(unsigned char)(word >> 8 * i)}, 1);
+    return hash;
+}
+
 #endif

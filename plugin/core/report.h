@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-#define LAMPREY_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define LAMPREY_PRINTF(format_index)                                                               \
+    __attribute__((format(printf, format_index, (format_index) + 1)))
 
 struct lamprey_reason {
     char text[256];

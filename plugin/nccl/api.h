@@ -73,6 +73,7 @@
 #define LAMPREY_WRAPPED_CALLS(X) LAMPREY_DELEGATED_CALLS(X) LAMPREY_HANDLED_CALLS(X)
 #define LAMPREY_FUNCTIONS(X) LAMPREY_SERVED_CALLS(X) LAMPREY_WRAPPED_CALLS(X) LAMPREY_QUERIES(X)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration */
 #define LAMPREY_API_FIELD(name, parameters, arguments) ncclResult_t(*name) parameters;
 
 /* The program's own NCCL. A function that it lacks is NULL, and is then not wrapped. */

@@ -19,12 +19,11 @@ bool lamprey_shrink_leave_note(const struct lamprey_comm *parent, const int *exc
     if (note == NULL)
         return false;
     *note = (struct note){.device = parent->device, .ranks = parent->ranks - count};
-    /* A sum, since ranks may list the same set in different orders. Each term is hashed twice,
-     * because one round of FNV is so nearly linear that {0, 3} and {1, 2} could collide. */
-    for (int i = 0; i < count; i++) {
-        const uint64_t once = lamprey_hash(LAMPREY_HASH_SEED, &excluded[i], sizeof excluded[i]);
-        note->key += lamprey_hash(LAMPREY_HASH_SEED, &once, sizeof once);
-    }
+    /* Ranks may list the same set in different orders. */
+    for (int rank = 0; rank < parent->ranks; rank++)
+        for (int i = 0; i < count; i++)
+            if (excluded[i] == rank)
+                note->key = lamprey_hash_word(note->key, (uint64_t)rank + 1);
 
     pthread_mutex_lock(&lock);
     struct note **end = &notes;

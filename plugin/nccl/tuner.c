@@ -46,9 +46,9 @@ static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *
                                        "LAMPREY_JOB to a name that is unique to this job");
         return;
     }
-    const uint64_t key_parts[] = {comm->id, settings->job, shrink_key};
+    const uint64_t key = lamprey_hash_word(lamprey_hash_word(comm->id, settings->job), shrink_key);
     const struct lamprey_setup setup = {
-        .key = lamprey_hash(LAMPREY_HASH_SEED, key_parts, sizeof key_parts),
+        .key = key,
         .ranks = comm->ranks,
         .settings = settings,
         .graph_events = lamprey_environment_allows_graph_events(),

@@ -8,14 +8,14 @@
 #include "tests/support/suite.h"
 #include "tools/support/overhear.h"
 
-enum { QUIET = true };
+enum voice { LOUD, QUIET /* the verdict is in NCCL's log, and nothing is on stderr */ };
 
 static const struct machine {
-    int ranks;
+    size_t ranks;
     const char *everywhere; /* NAME=VALUE ..., where a value of # stands for the rank */
     const char *on_rank_one;
     const char *verdict;
-    bool quiet; /* the verdict is in NCCL's log, and nothing is on stderr */
+    enum voice voice;
 } machines[] = {
     {8, "", "", "is accelerated over NVLink, up to 1048576 bytes", QUIET},
     {4, "STANDIN_VISIBLE=#", "", "is accelerated over NVLink", QUIET},
@@ -24,41 +24,41 @@ static const struct machine {
     {2, "STANDIN_ARCH=80", "", "is accelerated", QUIET},
     {4, "", "STANDIN_ARCH=100", "is accelerated", QUIET},
     {2, "STANDIN_LINKS=pairs", "", "is accelerated over NVLink", QUIET},
-    {4, "STANDIN_LINKS=pairs", "", "set LAMPREY_PCIE=1", false},
+    {4, "STANDIN_LINKS=pairs", "", "set LAMPREY_PCIE=1", LOUD},
     {4, "STANDIN_LINKS=pairs LAMPREY_PCIE=1", "", "is accelerated over PCIe, up to 32768", QUIET},
-    {2, "STANDIN_LINKS=pcie", "", "set LAMPREY_PCIE=1", false},
+    {2, "STANDIN_LINKS=pcie", "", "set LAMPREY_PCIE=1", LOUD},
     {2, "STANDIN_LINKS=pcie LAMPREY_PCIE=1 STANDIN_VISIBLE=#", "", "is accelerated over PCIe",
      QUIET},
-    {2, "STANDIN_LINKS=pcie", "LAMPREY_PCIE=1", "LAMPREY_PCIE differs between ranks", false},
-    {3, "", "STANDIN_FAULT=no-nvml", "set LAMPREY_PCIE=1", false},
-    {2, "STANDIN_LINKS=none LAMPREY_PCIE=1", "", "the GPUs have no peer access", false},
-    {2, "STANDIN_LINKS=none STANDIN_VISIBLE=#", "", "the GPUs have no peer access", false},
+    {2, "STANDIN_LINKS=pcie", "LAMPREY_PCIE=1", "LAMPREY_PCIE differs between ranks", LOUD},
+    {3, "", "STANDIN_FAULT=no-nvml", "set LAMPREY_PCIE=1", LOUD},
+    {2, "STANDIN_LINKS=none LAMPREY_PCIE=1", "", "the GPUs have no peer access", LOUD},
+    {2, "STANDIN_LINKS=none STANDIN_VISIBLE=#", "", "the GPUs have no peer access", LOUD},
     {2, "STANDIN_LINKS=none STANDIN_VISIBLE=# STANDIN_FAULT=no-nvml LAMPREY_PCIE=1", "",
-     "mapping a peer's GPU memory failed", false},
+     "mapping a peer's GPU memory failed", LOUD},
 
-    {3, "LAMPREY_SETUP_TIMEOUT=3s", "STANDIN_FAULT=drop-writes", "the probe timed out", false},
-    {3, "", "STANDIN_FAULT=flip-bit", "peer access corrupts data", false},
+    {3, "LAMPREY_SETUP_TIMEOUT=3s", "STANDIN_FAULT=drop-writes", "the probe timed out", LOUD},
+    {3, "", "STANDIN_FAULT=flip-bit", "peer access corrupts data", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuMemCreate",
-     "allocating shared GPU memory failed with CUDA_ERROR_OUT_OF_MEMORY", false},
-    {4, "", "STANDIN_FAULT=fail:cuMemMap", "allocating shared GPU memory failed", false},
-    {4, "", "STANDIN_FAULT=fail:cuMemSetAccess", "allocating shared GPU memory failed", false},
-    {4, "", "STANDIN_FAULT=fail:cuMemsetD8Async", "allocating shared GPU memory failed", false},
-    {4, "", "STANDIN_FAULT=fail:cuMemExportToShareableHandle", "allocating shared", false},
-    {4, "", "STANDIN_FAULT=fail:cuMemImportFromShareableHandle", "mapping a peer's", false},
-    {4, "", "STANDIN_FAULT=fail:cuMemHostAlloc", "pinned memory failed", false},
-    {4, "", "STANDIN_FAULT=fail:cuDeviceGetUuid", "querying the GPU failed", false},
-    {4, "", "STANDIN_FAULT=fail:cuKernelGetFunction", "loading the kernels (built for sm_", false},
-    {4, "", "STANDIN_FAULT=fail:cuLaunchKernelEx", "launching the probe failed", false},
+     "allocating shared GPU memory failed with CUDA_ERROR_OUT_OF_MEMORY", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuMemMap", "allocating shared GPU memory failed", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuMemSetAccess", "allocating shared GPU memory failed", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuMemsetD8Async", "allocating shared GPU memory failed", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuMemExportToShareableHandle", "allocating shared", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuMemImportFromShareableHandle", "mapping a peer's", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuMemHostAlloc", "pinned memory failed", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuDeviceGetUuid", "querying the GPU failed", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuKernelGetFunction", "loading the kernels (built for sm_", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuLaunchKernelEx", "launching the probe failed", LOUD},
     {3, "", "STANDIN_FAULT=stall:cuMemCreate", "is accelerated", QUIET},
     {3, "", "STANDIN_FAULT=stall:cuMemImportFromShareableHandle", "is accelerated", QUIET},
 
-    {2, "", "LAMPREY_ALGO=barrier-one-shot", "LAMPREY_ALGO differs between ranks", false},
-    {2, "", "NCCL_ALGO=Tree", "NCCL_ALGO pins", false},
-    {2, "NCCL_COMM_ID=localhost:1", "", "set LAMPREY_JOB", false},
+    {2, "", "LAMPREY_ALGO=barrier-one-shot", "LAMPREY_ALGO differs between ranks", LOUD},
+    {2, "", "NCCL_ALGO=Tree", "NCCL_ALGO pins", LOUD},
+    {2, "NCCL_COMM_ID=localhost:1", "", "set LAMPREY_JOB", LOUD},
     {2, "NCCL_COMM_ID=localhost:1 LAMPREY_JOB=a", "", "is accelerated", QUIET},
     {2, "NCCL_COMM_ID=localhost:1 LAMPREY_JOB=a LAMPREY_SETUP_TIMEOUT=300ms", "LAMPREY_JOB=b",
-     "not every rank came", false},
-    {9, "STANDIN_GPUS=9", "", "it has more than 8 ranks", false},
+     "not every rank came", LOUD},
+    {9, "STANDIN_GPUS=9", "", "it has more than 8 ranks", LOUD},
     {1, "", "", "is not accelerated: it has a single rank", QUIET},
     {2, "STANDIN_NCCL_NODES=2", "", "is not accelerated: it spans several nodes", QUIET},
     {2, "LAMPREY_DISABLE=1", "", "is not accelerated: LAMPREY_DISABLE is set", QUIET},
@@ -105,8 +105,8 @@ static void check_verdict(void) {
     struct job job = job_adopt(world_new_comm(true));
     const char *said = overhear_end();
     REQUIRE(occurrences(said, "NCCL INFO lamprey ") == 1 &&
-                occurrences(said, "lamprey: communicator") == !machine->quiet &&
-                occurrences(said, machine->verdict) == 1 + !machine->quiet,
+                occurrences(said, "lamprey: communicator") == (machine->voice == LOUD) &&
+                occurrences(said, machine->verdict) == 1 + (machine->voice == LOUD),
             "rank %d was told: %s", world.rank, said);
     check_sum(job.comm, 1001);
     *(strstr(machine->verdict, "is accelerated") != NULL ? &job.fast : &job.delegated) += 1;
@@ -115,7 +115,7 @@ static void check_verdict(void) {
 
 START_TEST(all_ranks_reach_the_verdict_and_the_right_sum) {
     machine = &machines[_i];
-    ck_assert_msg(on_standin(machine->ranks, -1, prepare_machine, check_verdict), "%s; %s",
+    ck_assert_msg(on_standin((int)machine->ranks, -1, prepare_machine, check_verdict), "%s; %s",
                   machine->everywhere, machine->on_rank_one);
 }
 END_TEST
@@ -131,7 +131,7 @@ static void survive(void) {
 }
 
 START_TEST(a_death_in_set_up_leaves_the_others_off) {
-    machine = &(struct machine){3, "LAMPREY_SETUP_TIMEOUT=2s", deaths[_i], NULL, false};
+    machine = &(struct machine){3, "LAMPREY_SETUP_TIMEOUT=2s", deaths[_i], NULL, LOUD};
     ck_assert(on_standin(3, 1, prepare_machine, survive));
 }
 END_TEST
@@ -144,22 +144,22 @@ static void make_two_communicators(void) {
         MUST(ncclCommDestroy(comm));
     }
     const char *said = overhear_end();
-    const int lines = world.rank == 1 && machine->quiet ? 0 : 1;
+    const int lines = world.rank == 1 && machine->voice == QUIET ? 0 : 1;
     REQUIRE(occurrences(said, "lamprey: communicator") == lines &&
                 (lines == 0 || strstr(said, machine->verdict) != NULL),
             "rank %d was told: %s", world.rank, said);
 }
 
-/* Here `quiet` is about rank 1 alone. */
+/* Here the voice is about rank 1 alone. */
 static const struct machine repeated[] = {
-    {2, "STANDIN_LINKS=pcie", "", "set LAMPREY_PCIE=1", false},
-    {2, "STANDIN_NCCL_VERSION=22707", "", "NCCL is older than 2.28.3", false},
+    {2, "STANDIN_LINKS=pcie", "", "set LAMPREY_PCIE=1", LOUD},
+    {2, "STANDIN_NCCL_VERSION=22707", "", "NCCL is older than 2.28.3", LOUD},
     {3, "LAMPREY_SETUP_TIMEOUT=300ms", "LAMPREY_DISABLE=1", "not every rank came", QUIET},
 };
 
 START_TEST(stderr_gets_each_reason_once) {
     machine = &repeated[_i];
-    ck_assert(on_standin(machine->ranks, -1, prepare_machine, make_two_communicators));
+    ck_assert(on_standin((int)machine->ranks, -1, prepare_machine, make_two_communicators));
 }
 END_TEST
 

@@ -13,8 +13,8 @@ enum sample_values {
 
 struct sample {
     /* Equal on all ranks. */
-    ncclDataType_t type;
     size_t count;
+    ncclDataType_t type;
     enum sample_values values;
     uint32_t seed;
     int ranks;

@@ -19,6 +19,7 @@ struct CUctx_st {
 
 namespace standin {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name being declared
 #define STANDIN_DECLARE(name, version) std::remove_pointer_t<PFN_cu##name##_v##version> name;
 GPU_FUNCTIONS(STANDIN_DECLARE)
 

@@ -77,13 +77,13 @@ class Runner {
     }
 
     bool run() {
-        for (block = 0; block < grid_.blocks && !faulted_; block++)
+        for (block_ = 0; block_ < grid_.blocks && !faulted_; block_++)
             run_block();
         return !faulted_;
     }
 
     Fiber &fiber() {
-        return fibers_[thread];
+        return fibers_[thread_];
     }
 
     void switch_out(State state) {
@@ -105,7 +105,7 @@ class Runner {
     // Ends the kernel instead of returning if the access is forbidden.
     const Range &check(uint64_t address, size_t bytes, bool may_be_remote) {
         const auto range = std::find_if(grid_.ranges.begin(), grid_.ranges.end(),
-                                        [=](const Range &r) { return r.holds(address, bytes); });
+                                        [=](const Range &r) { return holds(r, address, bytes); });
         if (range == grid_.ranges.end())
             fault("a kernel touches memory without a grant");
         if (address % bytes != 0)
@@ -118,7 +118,7 @@ class Runner {
     }
 
     void push(uint64_t address, Pack pack) {
-        if (has_fault("flip-bit") && thread == 5)
+        if (has_fault("flip-bit") && thread_ == 5)
             for (uint32_t &word : pack.word)
                 word ^= 1;
         if (!has_fault("drop-writes"))
@@ -141,9 +141,18 @@ class Runner {
                       pushes_.end());
     }
 
-    uint32_t block = 0;
-    uint32_t thread = 0;
-    bool polled = false;
+    void note_failed_poll() {
+        polled_ = true;
+        sometimes_switch_out();
+    }
+
+    uint32_t block() const {
+        return block_;
+    }
+
+    uint32_t thread() const {
+        return thread_;
+    }
 
   private:
     [[noreturn]] void fault(const char *what) {
@@ -175,7 +184,7 @@ class Runner {
     void give_turns() {
         std::shuffle(turns_.begin(), turns_.end(), random_);
         for (const uint32_t turn : turns_) {
-            thread = turn;
+            thread_ = turn;
             if (fiber().state == State::kRunnable && !faulted_)
                 swapcontext(&scheduler_, &fiber().context);
         }
@@ -193,10 +202,10 @@ class Runner {
         for (const uint32_t turn : turns_)
             reset(fibers_[turn]);
         while (!faulted_ && any_is(State::kRunnable)) {
-            polled = false;
+            polled_ = false;
             give_turns();
             deliver(false);
-            if (polled)
+            if (polled_)
                 sched_yield();
             if (!any_is(State::kRunnable))
                 release_barrier();
@@ -210,6 +219,9 @@ class Runner {
     std::vector<uint32_t> turns_;
     std::vector<Push> pushes_;
     std::minstd_rand random_;
+    uint32_t block_ = 0;
+    uint32_t thread_ = 0;
+    bool polled_ = false;
     bool gathered_ = false;
     bool released_with_ = false;
     bool faulted_ = false;
@@ -238,11 +250,11 @@ using standin::runner;
 using standin::word_at;
 
 uint32_t thread_index() {
-    return runner->thread;
+    return runner->thread();
 }
 
 uint32_t block_index() {
-    return runner->block;
+    return runner->block();
 }
 
 bool block_any(bool condition) {
@@ -295,8 +307,7 @@ uint32_t load_acquire(uint64_t address) {
 }
 
 void yield_to_others() {
-    runner->polled = true;
-    runner->sometimes_switch_out();
+    runner->note_failed_poll();
 }
 
 } // namespace lamprey

@@ -67,8 +67,8 @@ CUresult forget(uint64_t address, Range *range) {
 // Pageable host memory is in no range, and copies may touch it.
 CUresult check_copy(uint64_t address, size_t bytes) {
     for (const auto &[start, range] : ranges())
-        if (range.holds(address, 1) &&
-            (!range.holds(address, bytes) || (range.grants >> current_context()->device & 1) == 0))
+        if (holds(range, address, 1) &&
+            (!holds(range, address, bytes) || (range.grants >> current_context()->device & 1) == 0))
             return violation(CUDA_ERROR_INVALID_VALUE, "a copy touches memory without a grant");
     return CUDA_SUCCESS;
 }
@@ -158,7 +158,7 @@ CUresult MemMap(CUdeviceptr address, size_t bytes, size_t /*offset*/,
 }
 
 CUresult MemUnmap(CUdeviceptr address, size_t bytes) {
-    Range range;
+    Range range{};
     LAMPREY_TRY(forget(address, &range));
     return mprotect(pointer(address), bytes, PROT_NONE) == 0 ? CUDA_SUCCESS
                                                              : CUDA_ERROR_INVALID_VALUE;
@@ -180,7 +180,7 @@ CUresult MemAlloc(CUdeviceptr *address, size_t bytes) {
 }
 
 CUresult MemFree(CUdeviceptr address) {
-    Range range;
+    Range range{};
     LAMPREY_TRY(forget(address, &range));
     munmap(pointer(address), range.bytes);
     return CUDA_SUCCESS;

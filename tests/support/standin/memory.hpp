@@ -13,11 +13,11 @@ struct Range {
     int gpu;         // where it lives; -1 for pinned host memory
     bool imported;   // another rank's
     unsigned grants; // a bit for each device
-
-    bool holds(uint64_t address, uint64_t length) const {
-        return address - start < bytes && address - start + length <= bytes;
-    }
 };
+
+inline bool holds(const Range &range, uint64_t address, uint64_t bytes) {
+    return address - range.start < range.bytes && address - range.start + bytes <= range.bytes;
+}
 
 // Needs the driver lock.
 std::vector<Range> ranges_granted_to(int device);

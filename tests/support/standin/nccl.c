@@ -18,8 +18,8 @@
 #include "tools/support/require.h"
 
 /* nccl.h has no prototypes for these. */
-ncclResult_t ncclGroupStart(void);
-ncclResult_t ncclGroupEnd(void);
+ncclResult_t ncclGroupStart(void); /* NOLINT(readability-redundant-declaration) */
+ncclResult_t ncclGroupEnd(void);   /* NOLINT(readability-redundant-declaration) */
 ncclResult_t ncclCommQueryProperties(ncclComm_t comm, void *properties);
 
 enum { MAX_OPERATIONS = 64, MAX_RANKS = 16 };
@@ -68,6 +68,7 @@ ncclResult_t ncclGetVersion(int *version) {
     return ncclSuccess;
 }
 
+LAMPREY_PRINTF(5)
 static void logger(int level, unsigned long subsystems, const char *file, int line,
                    const char *format, ...) {
     (void)level, (void)subsystems, (void)file, (void)line;
