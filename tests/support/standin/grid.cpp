@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <memory>
+#include <atomic>
 #include <numeric>
 #include <random>
 
@@ -66,13 +66,15 @@ class FiberPool {
     Fiber *fibers_;
 };
 
+std::atomic<uint32_t> launches; // seeds each one; it pairs with nothing
+
 class Runner;
 thread_local Runner *runner;
 
 class Runner {
   public:
     explicit Runner(const Grid &grid)
-        : grid_(grid), turns_(grid.threads), random_(grid.args.bytes * 8 + grid.args.rank + 1) {
+        : grid_(grid), turns_(grid.threads), random_(++launches * 7919 + grid.args.rank) {
         std::iota(turns_.begin(), turns_.end(), 0);
     }
 
@@ -198,6 +200,17 @@ class Runner {
                 fibers_[turn].state = State::kRunnable;
     }
 
+    // Now and then a rank dozes off with its pushes delivered, so that its peers get a call ahead.
+    void let_peers_run() {
+        if (has_dozed_ || random_() % 4 != 0) {
+            sched_yield();
+            return;
+        }
+        has_dozed_ = true;
+        deliver(true);
+        usleep(5000);
+    }
+
     void run_block() {
         for (const uint32_t turn : turns_)
             reset(fibers_[turn]);
@@ -206,7 +219,7 @@ class Runner {
             give_turns();
             deliver(false);
             if (polled_)
-                sched_yield();
+                let_peers_run();
             if (!any_is(State::kRunnable))
                 release_barrier();
         }
@@ -222,6 +235,7 @@ class Runner {
     uint32_t block_ = 0;
     uint32_t thread_ = 0;
     bool polled_ = false;
+    bool has_dozed_ = false;
     bool gathered_ = false;
     bool released_with_ = false;
     bool faulted_ = false;
