@@ -67,7 +67,9 @@ run_ranks() (
         # NCCL needs the blocks of all ranks on the GPU together.
         ((ranks <= 2)) || export NCCL_MAX_CTAS=$((64 / ranks))
     fi
+    # mpirun puts its own folders first on both paths, which could swap the Python or the NCCL.
     timeout --foreground --kill-after=10 "$seconds" \
         "$MPIRUN" --allow-run-as-root --oversubscribe --bind-to none -np "$ranks" \
-        --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo "$@" </dev/null
+        --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo \
+        env "PATH=$PATH" "LD_LIBRARY_PATH=$LD_LIBRARY_PATH" "$@" </dev/null
 )
