@@ -37,7 +37,10 @@ tests_libscenarios_a_SOURCES = \
 
 if HAVE_RANKS
 check_PROGRAMS += tests/gpu/run_scenarios
-tests_gpu_run_scenarios_SOURCES = tests/gpu/run_scenarios.c
+tests_gpu_run_scenarios_SOURCES = \
+	tests/gpu/collectives.c \
+	tests/gpu/collectives.h \
+	tests/gpu/run_scenarios.c
 tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
 endif
 

@@ -58,7 +58,8 @@
                    int flags), -)
 
 /* X(name, parameters, -) for the calls that we can serve. Their wrappers are in intercept.c. */
-#define LAMPREY_SERVED_CALLS(X) LAMPREY_COLLECTIVE(X, AllReduce, (LAMPREY_BUFFERS, ncclRedOp_t op), (-))
+#define LAMPREY_SERVED_CALLS(X)                                                                    \
+    LAMPREY_COLLECTIVE(X, AllReduce, (LAMPREY_BUFFERS, ncclRedOp_t op), (-))
 
 /* X(name, parameters, -) for each function that we call but leave alone. */
 #define LAMPREY_QUERIES(X)                                                                         \

@@ -34,8 +34,7 @@ static bool resolve(const void *inside_nccl, struct lamprey_nccl_api *api) {
            api->CommUserRank != NULL && api->CommCuDevice != NULL;
 }
 
-/* Each cohort enters through wrappers of its own. The last is for all the rest, and never served.
- */
+/* Each cohort enters through its own wrappers. The last takes all the rest, and is not served. */
 #define COHORTS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
 
 #define DEFINE_ENTRANCE(cohort)                                                                    \

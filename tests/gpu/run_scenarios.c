@@ -2,11 +2,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tests/gpu/collectives.h"
 #include "tests/scenarios/job.h"
 #include "tools/support/world_mpi.h"
 
-static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW) SCENARIO_ROW(replay_after_abort)
-                                                SCENARIO_ROW(one_process)};
+static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW) SCENARIO_ROW(
+    other_collectives) SCENARIO_ROW(replay_after_abort) SCENARIO_ROW(one_process)};
 
 static void run(const struct scenario *scenario) {
     scenario->run();

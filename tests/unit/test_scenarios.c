@@ -4,6 +4,7 @@
 #include "tests/scenarios/scenarios.h"
 #include "tests/support/on_standin.h"
 #include "tests/support/suite.h"
+#include "tools/support/world.h"
 
 static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW)};
 
@@ -42,12 +43,24 @@ START_TEST(fast_peer_at_eight_ranks) {
 }
 END_TEST
 
+/* Ranks 0 and 1, of different children, then come to the rendezvous together and alone. */
+static void hold_back_ranks_two_and_three(void) {
+    if (world.rank >= 2)
+        setenv("STANDIN_FAULT", "stall:cuCtxGetDevice", 1);
+}
+
+START_TEST(two_shrinks_never_meet) {
+    check(&(struct scenario){"shrink", scenario_shrink}, 4, hold_back_ranks_two_and_three);
+}
+END_TEST
+
 START_TEST(one_process) {
     check(&(struct scenario){"one_process", scenario_one_process}, 1, _i ? use_older_nccl : NULL);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, two_shrinks_never_meet);
     add_row_tests(tests, two_ranks, scenarios);
     add_row_tests(tests, three_ranks_on_older_nccl, scenarios);
     add_row_tests(tests, four_ranks, scenarios);
