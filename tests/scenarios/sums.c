@@ -137,6 +137,8 @@ void scenario_fast_peer(void) {
         samples[i] =
             job_sample(type, bytes[i % LENGTH(bytes)] / number_bytes(type), SAMPLE_ROUNDED);
     }
+    /* Filling those takes long enough on a busy host to outlast the first call's wait. */
+    world_barrier();
     unsigned random = (unsigned)world.rank;
     for (int round = 0; round < 2; round++) {
         /* Calls that share a slot carry different data, so a stale or early pack shows. */
