@@ -39,10 +39,9 @@ static CUresult enter_eager(struct lamprey_order *order, CUstream stream) {
     unsigned long long id;
     LAMPREY_TRY(lamprey_cu.StreamGetId(stream, &id));
     /* Once there is a graph, a replay that we never see may be the previous operation. */
-    if (order->ever_captured || !order->has_stream_id || id != order->stream_id)
+    if (order->ever_captured || id != order->stream_id)
         LAMPREY_TRY(lamprey_cu.StreamWaitEvent(stream, order->finished, CU_EVENT_WAIT_DEFAULT));
     order->stream_id = id;
-    order->has_stream_id = true;
     return CUDA_SUCCESS;
 }
 

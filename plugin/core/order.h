@@ -33,7 +33,6 @@ struct lamprey_order {
     bool ever_captured;
     /* The stream of the newest eager operation. Its handle could be destroyed and reused. */
     unsigned long long stream_id;
-    bool has_stream_id;
     struct lamprey_capture captures[LAMPREY_ORDER_CAPTURES]; /* most recently used first */
     bool capturing; /* between enter and leave: whether captures[0] is the stream's */
 };

@@ -92,7 +92,7 @@ static void *target_of(const struct scan *scan, const struct lamprey_import *imp
     return target;
 }
 
-static bool in_same_object(const void *left, const void *right) {
+bool lamprey_in_same_object(const void *left, const void *right) {
     Dl_info first;
     Dl_info second;
     return dladdr(left, &first) != 0 && dladdr(right, &second) != 0 &&
@@ -105,7 +105,7 @@ static void check_import(const struct lamprey_import *import, void *context) {
     if (row == NULL || scan->refused)
         return;
     /* An earlier call may have had other replacements, but from the same object. */
-    if (in_same_object(*import->slot, row->replacement)) {
+    if (lamprey_in_same_object(*import->slot, row->replacement)) {
         scan->refused = true;
     } else if (!import->is_variable) {
         const void *target = target_of(scan, import);

@@ -10,12 +10,9 @@
 struct lamprey_nccl_api lamprey_nccl;
 
 /* Looks in the library alone: a statically linked NCCL must not lead us to another copy. */
-static void *find_in(void *handle, const Dl_info *library, const char *name) {
-    Dl_info home;
+static void *find_in(void *handle, const void *inside_nccl, const char *name) {
     void *function = dlsym(handle, name);
-    return function != NULL && dladdr(function, &home) != 0 && home.dli_fbase == library->dli_fbase
-               ? function
-               : NULL;
+    return lamprey_in_same_object(function, inside_nccl) ? function : NULL;
 }
 
 static bool resolve(const void *inside_nccl, struct lamprey_nccl_api *api) {
@@ -27,7 +24,7 @@ static bool resolve(const void *inside_nccl, struct lamprey_nccl_api *api) {
     if (handle == NULL)
         return false;
 #define RESOLVE(name, parameters, arguments)                                                       \
-    *(void **)&api->name = find_in(handle, &library, "nccl" #name);
+    *(void **)&api->name = find_in(handle, inside_nccl, "nccl" #name);
     LAMPREY_FUNCTIONS(RESOLVE)
     return api->AllReduce != NULL && api->GroupStart != NULL && api->GroupEnd != NULL &&
            api->CommGetAsyncError != NULL && api->GetVersion != NULL && api->CommCount != NULL &&

@@ -13,24 +13,25 @@ static void stop_kernels(ncclComm_t handle) {
     lamprey_comm_release(comm);
 }
 
+/* False while NCCL has yet to launch an earlier call. */
+static bool settle(ncclComm_t handle) {
+    struct lamprey_comm *comm = lamprey_registry_find(handle);
+    const bool settled = comm == NULL || lamprey_comm_settle(comm);
+    lamprey_comm_release(comm);
+    return settled;
+}
+
 ncclResult_t lamprey_wrap_CommGetAsyncError(ncclComm_t comm, ncclResult_t *state) {
     const ncclResult_t result = lamprey_nccl.CommGetAsyncError(comm, state);
-    if (result != ncclSuccess || *state != ncclSuccess)
-        return result;
     /* Once the program hears of success, it may use the stream: our join must be there by then. */
-    struct lamprey_comm *ours = lamprey_registry_find(comm);
-    if (ours != NULL && !lamprey_comm_settle(ours))
+    if (result == ncclSuccess && *state == ncclSuccess && !settle(comm))
         *state = ncclInProgress;
-    lamprey_comm_release(ours);
     return result;
 }
 
 ncclResult_t lamprey_wrap_CommDestroy(ncclComm_t comm) {
     /* A communicator that was never used learns its rank here, for its line of statistics. */
-    struct lamprey_comm *ours = lamprey_registry_find(comm);
-    if (ours != NULL)
-        lamprey_comm_settle(ours);
-    lamprey_comm_release(ours);
+    settle(comm);
     return lamprey_nccl.CommDestroy(comm);
 }
 

@@ -111,7 +111,7 @@ static ncclResult_t tuner_get_coll_info(void *context, int collective, size_t by
     (void)bytes, (void)pipelined, (void)costs, (void)algorithms, (void)protocols;
     (void)registered, (void)channels;
     struct lamprey_comm *comm = context;
-    /* We count an all-reduce before we forward it, so NCCL got this one behind our back. */
+    /* Pairs with the count in lamprey_request_forward: at 0, NCCL got this call behind our back. */
     if (comm != NULL && collective == NCCL_ABI_ALL_REDUCE &&
         atomic_load(&comm->delegated_calls) == 0)
         lamprey_message_off_late(comm, "the program's calls do not reach the plugin; it finds "

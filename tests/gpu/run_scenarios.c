@@ -6,8 +6,9 @@
 #include "tests/scenarios/job.h"
 #include "tools/support/world_mpi.h"
 
-static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW) SCENARIO_ROW(
-    other_collectives) SCENARIO_ROW(replay_after_abort) SCENARIO_ROW(one_process)};
+#define GPU_SCENARIOS(X) SCENARIOS(X) X(other_collectives) X(replay_after_abort) X(one_process)
+
+static const struct scenario scenarios[] = {GPU_SCENARIOS(SCENARIO_ROW)};
 
 static void run(const struct scenario *scenario) {
     scenario->run();
