@@ -19,6 +19,14 @@ enum {
     LAMPREY_SENTINEL_BYTE = 0xff,
 };
 
+enum lamprey_op {
+    LAMPREY_SUM,
+    LAMPREY_PRODUCT,
+    LAMPREY_MINIMUM,
+    LAMPREY_MAXIMUM,
+    LAMPREY_AVERAGE,
+};
+
 /* One block's protocol state, on a cache line of its own. */
 struct lamprey_block_control {
     uint32_t epoch;                      /* steps that this block has finished; wraps */
@@ -45,6 +53,7 @@ struct lamprey_kernel_args {
     uint32_t slot_bytes;
     uint32_t rank;
     uint32_t ranks;
+    uint32_t op;           /* an enum lamprey_op */
     uint32_t admits_early; /* whether a dependent kernel may start before this one has ended */
     /* Entry i is rank (rank + 1 + i) % ranks, so that no two ranks start on the same peer. */
     uint64_t peer_regions[LAMPREY_MAX_RANKS - 1];

@@ -11,7 +11,7 @@
 
 namespace lamprey {
 
-template <typename Type, typename Op, uint32_t kRanks>
+template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     constexpr uint32_t kStride =
         LAMPREY_BARRIER_BLOCKS * LAMPREY_BARRIER_THREADS * LAMPREY_PACK_BYTES;
@@ -38,7 +38,8 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     for (uint32_t offset = first; offset < args.bytes; offset += kStride) {
         Pack packs[LAMPREY_MAX_RANKS];
         region.collect(bank, offset, load_input<Type>(args, offset), packs);
-        store_output<Type>(args, offset, reduce_in_rank_order<Type, Op>(packs, region.ranks()));
+        store_output<Type>(args, offset,
+                           reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
     }
 }
 

@@ -11,7 +11,7 @@
 
 namespace lamprey {
 
-template <typename Type, typename Op, uint32_t kRanks>
+template <typename Type, uint32_t kRanks>
 class TwoShot {
   public:
     explicit LAMPREY_DEVICE TwoShot(const lamprey_kernel_args &args) : args_(args), region_(args) {
@@ -38,7 +38,8 @@ class TwoShot {
                 return;
             Pack packs[LAMPREY_MAX_RANKS];
             region_.collect(kScatterBank, slot, load_input<Type>(args_, offset), packs);
-            const Pack result = reduce_in_rank_order<Type, Op>(packs, region_.ranks());
+            const Pack result =
+                reduce_in_rank_order<Type, kRanks>(packs, region_.ranks(), args_.op);
             region_.push_to_all(kGatherBank, slot, result);
             store_output<Type>(args_, offset, result);
         });
@@ -49,8 +50,7 @@ class TwoShot {
         for_each_stripe([&](uint32_t slot) {
             Pack packs[LAMPREY_MAX_RANKS - 1] = {};
             for_each_peer_tile(slot, [&](uint32_t peer, uint32_t /*offset*/) {
-                packs[peer] =
-                    load_shared(region_.inbox(kGatherBank, region_.rank_of_peer(peer), slot));
+                packs[peer] = region_.fetch(kGatherBank, region_.rank_of_peer(peer), slot);
             });
             for_each_peer_tile(slot, [&](uint32_t peer, uint32_t offset) {
                 store_output<Type>(args_, offset, packs[peer]);
@@ -89,10 +89,10 @@ class TwoShot {
     const Region<kRanks> region_;
 };
 
-template <typename Type, typename Op, uint32_t kRanks>
+template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
     const Region<kRanks> region(args);
-    const TwoShot<Type, Op, kRanks> phases(args);
+    const TwoShot<Type, kRanks> phases(args);
 
     await_earlier_kernels();
     const BlockState state = region.load_state();

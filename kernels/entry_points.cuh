@@ -1,4 +1,5 @@
-// The kernels by name: lamprey_ALGORITHM_OP_TYPE_RANKS, where RANKS is 2, 4, 8 or "any".
+// The kernels by name. lamprey_ALGORITHM_TYPE takes the operation and the rank count from its
+// arguments; lamprey_ALGORITHM_sum_TYPE_RANKS is specialised for what inference uses.
 // Include ptx.cuh, or the tests' CPU version of it, first.
 #pragma once
 
@@ -11,17 +12,32 @@
         lamprey::algorithm<__VA_ARGS__>(args);                                                     \
     }
 
-#define LAMPREY_ALL_ALGORITHMS(suffix, ...)                                                        \
-    LAMPREY_ENTRY(lamport_one_shot, LAMPREY_LAMPORT_THREADS, suffix, __VA_ARGS__)                  \
+#define LAMPREY_BARRIER_ALGORITHMS(suffix, ...)                                                    \
     LAMPREY_ENTRY(barrier_one_shot, LAMPREY_BARRIER_THREADS, suffix, __VA_ARGS__)                  \
     LAMPREY_ENTRY(barrier_two_shot, LAMPREY_BARRIER_THREADS, suffix, __VA_ARGS__)
 
-#define LAMPREY_ALL_RANK_COUNTS(name, Type, Op)                                                    \
-    LAMPREY_ALL_ALGORITHMS(name##_2, Type, Op, 2)                                                  \
-    LAMPREY_ALL_ALGORITHMS(name##_4, Type, Op, 4)                                                  \
-    LAMPREY_ALL_ALGORITHMS(name##_8, Type, Op, 8)                                                  \
-    LAMPREY_ALL_ALGORITHMS(name##_any, Type, Op, 0)
+#define LAMPREY_ALL_ALGORITHMS(suffix, ...)                                                        \
+    LAMPREY_ENTRY(lamport_one_shot, LAMPREY_LAMPORT_THREADS, suffix, __VA_ARGS__)                  \
+    LAMPREY_BARRIER_ALGORITHMS(suffix, __VA_ARGS__)
 
-LAMPREY_ALL_RANK_COUNTS(sum_f32, lamprey::F32, lamprey::Sum)
-LAMPREY_ALL_RANK_COUNTS(sum_f16, lamprey::F16, lamprey::Sum)
-LAMPREY_ALL_RANK_COUNTS(sum_bf16, lamprey::BF16, lamprey::Sum)
+#define LAMPREY_INTEGER(name, Type) LAMPREY_BARRIER_ALGORITHMS(name, Type, 0)
+#define LAMPREY_FLOAT(name, Type) LAMPREY_ALL_ALGORITHMS(name, Type, 0)
+
+#define LAMPREY_COMMON_FLOAT(name, Type)                                                           \
+    LAMPREY_FLOAT(name, Type)                                                                      \
+    LAMPREY_ALL_ALGORITHMS(sum_##name##_2, Type, 2)                                                \
+    LAMPREY_ALL_ALGORITHMS(sum_##name##_4, Type, 4)                                                \
+    LAMPREY_ALL_ALGORITHMS(sum_##name##_8, Type, 8)
+
+LAMPREY_INTEGER(i8, lamprey::I8)
+LAMPREY_INTEGER(u8, lamprey::U8)
+LAMPREY_INTEGER(i32, lamprey::I32)
+LAMPREY_INTEGER(u32, lamprey::U32)
+LAMPREY_INTEGER(i64, lamprey::I64)
+LAMPREY_INTEGER(u64, lamprey::U64)
+LAMPREY_FLOAT(e4m3, lamprey::E4M3)
+LAMPREY_FLOAT(e5m2, lamprey::E5M2)
+LAMPREY_FLOAT(f64, lamprey::F64)
+LAMPREY_COMMON_FLOAT(f16, lamprey::F16)
+LAMPREY_COMMON_FLOAT(bf16, lamprey::BF16)
+LAMPREY_COMMON_FLOAT(f32, lamprey::F32)

@@ -2,7 +2,7 @@
 // aligned address, so a rank's alignment changes only how it loads and stores.
 #pragma once
 
-#include "kernels/pack.cuh"
+#include "kernels/words.cuh"
 
 namespace lamprey {
 
@@ -40,8 +40,8 @@ LAMPREY_DEVICE void store_output(const lamprey_kernel_args &args, uint32_t offse
         return;
     }
 
-    const uint64_t low = pack.word[0] | uint64_t{pack.word[1]} << 32;
-    const uint64_t high = pack.word[2] | uint64_t{pack.word[3]} << 32;
+    const uint64_t low = word_of<uint64_t>(pack, 0);
+    const uint64_t high = word_of<uint64_t>(pack, 1);
     LAMPREY_NO_UNROLL
     for (uint32_t at = 0; at < LAMPREY_PACK_BYTES && at < bytes_left; at += sizeof(Bits))
         store_private(args.output + offset + at, Bits((at < 8 ? low : high) >> at % 8 * 8));

@@ -2,11 +2,12 @@
 // run them on CPU threads over their own version of this file.
 #pragma once
 
-#include "kernels/pack.cuh"
-
 #define LAMPREY_DEVICE __device__ __forceinline__
 #define LAMPREY_UNROLL _Pragma("unroll")
 #define LAMPREY_NO_UNROLL _Pragma("unroll 1")
+
+// After the macros above, which it uses.
+#include "kernels/words.cuh"
 
 // 1024 threads per multiprocessor leaves 64 registers each, so whole grids stay resident together.
 #define LAMPREY_KERNEL(name, threads)                                                              \
@@ -62,23 +63,42 @@ LAMPREY_DEVICE void store_private(uint64_t address, Pack pack) {
                  : "memory");
 }
 
-// Scratch that another GPU writes or reads. Each word is atomic; the pack as a whole is not.
+// Scratch that another GPU writes or reads. Each Word is atomic; the pack as a whole is not.
 
 // Pairs with store_shared on the rank that fills the slot.
+template <typename Word>
 LAMPREY_DEVICE Pack load_shared(uint64_t address) {
     Pack pack;
-    asm volatile("ld.relaxed.sys.global.v4.b32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(pack.word[0]), "=r"(pack.word[1]), "=r"(pack.word[2]), "=r"(pack.word[3])
-                 : "l"(address)
-                 : "memory");
+    if constexpr (std::is_same_v<Word, uint32_t>) {
+        asm volatile("ld.relaxed.sys.global.v4.b32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(pack.word[0]), "=r"(pack.word[1]), "=r"(pack.word[2]),
+                       "=r"(pack.word[3])
+                     : "l"(address)
+                     : "memory");
+    } else {
+        uint64_t low;
+        uint64_t high;
+        asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];"
+                     : "=l"(low), "=l"(high)
+                     : "l"(address)
+                     : "memory");
+        set_word(pack, 0, low);
+        set_word(pack, 1, high);
+    }
     return pack;
 }
 
 // Pairs with load_shared on the rank that owns the slot.
+template <typename Word>
 LAMPREY_DEVICE void store_shared(uint64_t address, Pack pack) {
-    asm volatile("st.relaxed.sys.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address),
-                 "r"(pack.word[0]), "r"(pack.word[1]), "r"(pack.word[2]), "r"(pack.word[3])
-                 : "memory");
+    if constexpr (std::is_same_v<Word, uint32_t>)
+        asm volatile("st.relaxed.sys.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address),
+                     "r"(pack.word[0]), "r"(pack.word[1]), "r"(pack.word[2]), "r"(pack.word[3])
+                     : "memory");
+    else
+        asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(address),
+                     "l"(word_of<Word>(pack, 0)), "l"(word_of<Word>(pack, 1))
+                     : "memory");
 }
 
 // Pairs with load_acquire of the same flag on the peer.

@@ -7,8 +7,8 @@
 
 namespace lamprey {
 
-// kRanks is the rank count, or 0 to take it from the arguments.
-template <uint32_t kRanks>
+// kRanks is the rank count, or 0 to take it from the arguments. A Word arrives whole.
+template <uint32_t kRanks, typename Word = uint32_t>
 class Region {
   public:
     explicit LAMPREY_DEVICE Region(const lamprey_kernel_args &args) : args_(args) {
@@ -47,11 +47,15 @@ class Region {
     }
 
     LAMPREY_DEVICE void push(uint32_t peer, uint32_t bank, uint32_t offset, Pack pack) const {
-        store_shared(args_.peer_regions[peer] + slot_offset(bank, args_.rank, offset), pack);
+        store_shared<Word>(args_.peer_regions[peer] + slot_offset(bank, args_.rank, offset), pack);
     }
 
     LAMPREY_DEVICE void push_to_all(uint32_t bank, uint32_t offset, Pack pack) const {
         for_each_peer([&](uint32_t peer) { push(peer, bank, offset, pack); });
+    }
+
+    LAMPREY_DEVICE Pack fetch(uint32_t bank, uint32_t source, uint32_t offset) const {
+        return load_shared<Word>(inbox(bank, source, offset));
     }
 
     // Fills `packs` by rank, with `own` in this rank's place.
@@ -60,8 +64,7 @@ class Region {
         LAMPREY_UNROLL
         for (Pack &pack : packs)
             pack = own;
-        for_each_other_rank(
-            [&](uint32_t rank) { packs[rank] = load_shared(inbox(bank, rank, offset)); });
+        for_each_other_rank([&](uint32_t rank) { packs[rank] = fetch(bank, rank, offset); });
     }
 
     LAMPREY_DEVICE BlockState load_state() const {

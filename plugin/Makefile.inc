@@ -5,6 +5,7 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/batch.h \
 	plugin/core/board.c \
 	plugin/core/board.h \
+	plugin/core/call.c \
 	plugin/core/call.h \
 	plugin/core/channel.c \
 	plugin/core/channel.h \
@@ -33,6 +34,8 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/settings.h \
 	plugin/core/setup.c \
 	plugin/core/setup.h \
+	plugin/core/suspension.c \
+	plugin/core/suspension.h \
 	plugin/core/team.c \
 	plugin/core/team.h
 
@@ -41,6 +44,8 @@ plugin/core/fatbin.$(OBJEXT): kernels/lamprey.fatbin
 plugin_libhook_a_SOURCES = \
 	plugin/hook/imports.c \
 	plugin/hook/imports.h \
+	plugin/hook/objects.c \
+	plugin/hook/objects.h \
 	plugin/hook/rebind.c \
 	plugin/hook/rebind.h
 
@@ -51,24 +56,41 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	include/nccl_tuner_abi.h \
 	plugin/nccl/activation.c \
 	plugin/nccl/activation.h \
+	plugin/nccl/admit.c \
+	plugin/nccl/admit.h \
 	plugin/nccl/api.h \
+	plugin/nccl/chain.c \
+	plugin/nccl/chain.h \
+	plugin/nccl/chore.c \
+	plugin/nccl/chore.h \
 	plugin/nccl/comm.c \
 	plugin/nccl/comm.h \
+	plugin/nccl/dispatch.S \
 	plugin/nccl/enqueue.c \
 	plugin/nccl/enqueue.h \
 	plugin/nccl/environment.c \
 	plugin/nccl/environment.h \
+	plugin/nccl/export.h \
 	plugin/nccl/group.c \
 	plugin/nccl/group.h \
 	plugin/nccl/intercept.c \
 	plugin/nccl/intercept.h \
+	plugin/nccl/library.c \
+	plugin/nccl/library.h \
 	plugin/nccl/lifecycle.c \
 	plugin/nccl/messages.c \
 	plugin/nccl/messages.h \
+	plugin/nccl/old_tuner.c \
+	plugin/nccl/plugins.c \
+	plugin/nccl/plugins.h \
+	plugin/nccl/preload.c \
 	plugin/nccl/registry.c \
 	plugin/nccl/registry.h \
+	plugin/nccl/relatives.c \
+	plugin/nccl/relatives.h \
 	plugin/nccl/request.c \
 	plugin/nccl/request.h \
+	plugin/nccl/route.c \
 	plugin/nccl/shrink.c \
 	plugin/nccl/shrink.h \
 	plugin/nccl/tuner.c
@@ -79,3 +101,17 @@ libnccl_tuner_lamprey_so_LDFLAGS = $(SHARED) -Wl,-z,nodelete,-z,relro,-z,now \
 	-Wl,--version-script=$(top_srcdir)/plugin/nccl/exports.map
 EXTRA_libnccl_tuner_lamprey_so_DEPENDENCIES = plugin/nccl/exports.map
 EXTRA_DIST += plugin/nccl/exports.map
+
+shimexecdir = $(libdir)/lamprey
+shimexec_PROGRAMS = lamprey/libnccl.so.2
+
+lamprey_libnccl_so_2_SOURCES = plugin/nccl/dispatch.S plugin/shim/shim.c
+# The placeholder has the shim's own soname. At run time that means the real NCCL if it was loaded
+# first, whose newer functions dlsym then finds through the shim; and otherwise the shim itself.
+lamprey_libnccl_so_2_LDADD = libnccl-tuner-lamprey.so plugin/shim/placeholder.so
+lamprey_libnccl_so_2_LDFLAGS = $(SHARED) -Wl,-z,nodelete,-z,relro,-z,now,--no-as-needed \
+	-Wl,-soname,libnccl.so.2 -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/..'
+
+noinst_PROGRAMS += plugin/shim/placeholder.so
+plugin_shim_placeholder_so_SOURCES = plugin/shim/placeholder.c
+plugin_shim_placeholder_so_LDFLAGS = $(SHARED) -Wl,-soname,libnccl.so.2

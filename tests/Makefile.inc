@@ -13,27 +13,45 @@ LOG_COMPILER = env LD_LIBRARY_PATH='$(abs_top_builddir)/$(standin):$(abs_top_bui
 script_tests = \
 	tests/build/library.test \
 	tests/build/quickstart.test \
-	tests/clients/torch.test \
+	tests/clients/bundled_nccl.test \
+	tests/clients/linking.test \
+	tests/clients/python.test \
 	tests/gpu/scenarios.test
 TESTS = $(script_tests)
 EXTRA_DIST += $(script_tests) \
 	tests/build/test_nvidia_packages.py \
+	tests/clients/clients.sh \
+	tests/clients/ctypes_all_reduce.py \
+	tests/clients/cupy_all_reduce.py \
+	tests/clients/jax_psum.py \
+	tests/clients/ranks.py \
 	tests/clients/torch_all_reduce.py \
 	tests/gpu/gpu.sh \
+	tests/support/counts.sh \
 	tests/support/tap.sh \
-	tests/unit/left_out.test
-CLEANFILES += tests/gpu.lock tests/gpu/scenarios.out
+	tests/unit/left_out.test \
+	tests/unit/ways_in.test
+CLEANFILES += tests/gpu.lock
+
+include $(top_srcdir)/tests/fixtures/Makefile.inc
 
 check_LIBRARIES += tests/libscenarios.a
 tests_libscenarios_a_SOURCES = \
+	tests/scenarios/activation.c \
+	tests/scenarios/arithmetic.c \
+	tests/scenarios/buffers.c \
+	tests/scenarios/endings.c \
+	tests/scenarios/families.c \
+	tests/scenarios/graphs.c \
 	tests/scenarios/groups.c \
 	tests/scenarios/job.c \
 	tests/scenarios/job.h \
-	tests/scenarios/lifecycle.c \
-	tests/scenarios/one_process.c \
 	tests/scenarios/ordering.c \
 	tests/scenarios/scenarios.h \
-	tests/scenarios/sums.c
+	tests/scenarios/sums.c \
+	tests/scenarios/suspension.c \
+	tests/scenarios/threads.c \
+	tests/support/later_nccl.h
 
 if HAVE_RANKS
 check_PROGRAMS += tests/gpu/run_scenarios
@@ -42,6 +60,15 @@ tests_gpu_run_scenarios_SOURCES = \
 	tests/gpu/collectives.h \
 	tests/gpu/run_scenarios.c
 tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
+
+check_PROGRAMS += tests/clients/plain_sum
+tests_clients_plain_sum_LDADD = $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
+
+# Made by its test, if that finds a static NCCL.
+tests/clients/static_sum: tests/clients/plain_sum.$(OBJEXT) $(mpi_support)
+	$(AM_V_GEN)$(NVCC) -o $@ tests/clients/plain_sum.$(OBJEXT) $(mpi_support) '$(NCCL_STATIC)' \
+		-forward-unknown-to-host-compiler $(MPI_LIBS) -lm
+CLEANFILES += tests/clients/static_sum
 endif
 
 if HAVE_CHECK

@@ -2,6 +2,10 @@ noinst_LIBRARIES += tools/libsupport.a
 tools_libsupport_a_SOURCES = \
 	tools/support/gpu.c \
 	tools/support/gpu.h \
+	tools/support/inputs.c \
+	tools/support/inputs.h \
+	tools/support/memory.c \
+	tools/support/memory.h \
 	tools/support/numbers.c \
 	tools/support/numbers.h \
 	tools/support/overhear.c \

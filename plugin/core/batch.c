@@ -75,8 +75,8 @@ CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_ca
     LAMPREY_TRY(lamprey_context_enter(team->context, &switched));
     CUresult result = lamprey_order_note_launch(&team->order);
     if (result == CUDA_SUCCESS)
-        result = lamprey_team_launch(team, lamprey_plan_route(&team->plan, call->bytes), call,
-                                     team->batch.runner);
+        result = lamprey_team_launch(team, lamprey_plan_route(&team->plan, call->type, call->bytes),
+                                     call, team->batch.runner);
     lamprey_context_leave(switched);
     return result;
 }

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,17 +11,23 @@
 enum { VETOED = 0x100, SEAT_MASK = 0xff };
 
 struct lamprey_board {
+    uint64_t token; /* first, where lamprey_board_create_file writes it */
     /* The number of votes, or VETOED with the seat that vetoed. */
     _Atomic uint32_t verdict;
     /* A bit for each seat that has arrived; above those, the first call not yet delegated. */
     _Atomic uint64_t takeover;
+    /* A bit for each seat that is ready to give up its scratch, or has. */
+    _Atomic uint32_t suspending;
     int32_t ranks[LAMPREY_MAX_RANKS];
     struct lamprey_reason reasons[LAMPREY_MAX_RANKS];
 };
 
 int lamprey_board_create_file(void) {
     const int file = memfd_create("lamprey-board", MFD_CLOEXEC);
-    if (file < 0 || ftruncate(file, sizeof(struct lamprey_board)) == 0)
+    uint64_t token;
+    if (file < 0 || (getrandom(&token, sizeof token, 0) == sizeof token &&
+                     write(file, &token, sizeof token) == sizeof token &&
+                     ftruncate(file, sizeof(struct lamprey_board)) == 0))
         return file;
     close(file);
     return -1;
@@ -38,6 +45,10 @@ struct lamprey_board *lamprey_board_map(int file) {
 void lamprey_board_unmap(struct lamprey_board *board) {
     if (board != NULL)
         munmap(board, sizeof *board);
+}
+
+uint64_t lamprey_board_token(const struct lamprey_board *board) {
+    return board->token;
 }
 
 void lamprey_board_vote(struct lamprey_board *board) {
@@ -102,4 +113,17 @@ bool lamprey_board_claim(struct lamprey_board *board, int seats, uint64_t call) 
             break;
     }
     return false;
+}
+
+void lamprey_board_set_suspending(struct lamprey_board *board, int seat, bool suspending) {
+    /* Both pair with the load below, from which the callers' barriers keep them apart. */
+    if (suspending)
+        atomic_fetch_or(&board->suspending, 1U << seat);
+    else
+        atomic_fetch_and(&board->suspending, ~(1U << seat));
+}
+
+bool lamprey_board_all_suspending(const struct lamprey_board *board, int seats) {
+    /* Pairs with lamprey_board_set_suspending. */
+    return atomic_load(&board->suspending) == (1U << seats) - 1;
 }

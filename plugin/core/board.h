@@ -1,7 +1,8 @@
 /*
- * The host memory that a team shares. It holds the two decisions that must come out the same on
- * every rank however their clocks run: whether the team is on, and at which call it takes over.
- * Ranks go by seat, their order of arrival. Lock-free; each seat is used by one thread at a time.
+ * The host memory that a team shares. It holds the decisions that must come out the same on every
+ * rank however their clocks run: whether the team is on, at which call it takes over, and whether
+ * it gives up its scratch. Ranks go by seat, their order of arrival. Lock-free; each seat is used
+ * by one thread at a time.
  */
 #ifndef LAMPREY_CORE_BOARD_H
 #define LAMPREY_CORE_BOARD_H
@@ -17,6 +18,9 @@ int lamprey_board_create_file(void);
 /* NULL on failure. */
 struct lamprey_board *lamprey_board_map(int file);
 void lamprey_board_unmap(struct lamprey_board *board);
+
+/* A random number that tells this board from all others. */
+uint64_t lamprey_board_token(const struct lamprey_board *board);
 
 /* The team is on once all its seats have voted, unless one vetoed first. Neither can be undone. */
 void lamprey_board_vote(struct lamprey_board *board);
@@ -37,5 +41,8 @@ int lamprey_board_rank_of(const struct lamprey_board *board, int seat);
  * any seat asked about before all had arrived is left to NCCL, as is every earlier one.
  */
 bool lamprey_board_claim(struct lamprey_board *board, int seats, uint64_t call);
+
+void lamprey_board_set_suspending(struct lamprey_board *board, int seat, bool suspending);
+bool lamprey_board_all_suspending(const struct lamprey_board *board, int seats);
 
 #endif

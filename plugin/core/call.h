@@ -2,9 +2,35 @@
 #ifndef LAMPREY_CORE_CALL_H
 #define LAMPREY_CORE_CALL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
-enum lamprey_type { LAMPREY_F32, LAMPREY_F16, LAMPREY_BF16, LAMPREY_TYPES };
+#include "kernels/args.h"
+
+enum lamprey_type {
+    LAMPREY_I8,
+    LAMPREY_U8,
+    LAMPREY_I32,
+    LAMPREY_U32,
+    LAMPREY_I64,
+    LAMPREY_U64,
+    LAMPREY_E4M3,
+    LAMPREY_E5M2,
+    LAMPREY_F16,
+    LAMPREY_BF16,
+    LAMPREY_F32,
+    LAMPREY_F64,
+    LAMPREY_TYPES
+};
+
+struct lamprey_type_traits {
+    const char *name; /* as in the kernels' names */
+    size_t bytes;
+    bool is_integer;
+    bool has_sum_kernels; /* specialised ones, for 2, 4 and 8 ranks */
+};
+
+extern const struct lamprey_type_traits lamprey_types[LAMPREY_TYPES];
 
 /* In the order of the message sizes that they serve. */
 enum lamprey_algorithm {
@@ -14,16 +40,18 @@ enum lamprey_algorithm {
     LAMPREY_ALGORITHMS
 };
 
-/* A sum of `bytes` bytes of `type`. */
 struct lamprey_call {
     const void *input;
     void *output;
     size_t bytes;
     enum lamprey_type type;
+    enum lamprey_op op;
 };
 
-static inline size_t lamprey_type_bytes(enum lamprey_type type) {
-    return type == LAMPREY_F32 ? 4 : 2;
+/* Lamport needs a value to spare for its sentinel, and integers have none. */
+static inline bool lamprey_algorithm_takes(enum lamprey_algorithm algorithm,
+                                           enum lamprey_type type) {
+    return algorithm != LAMPREY_LAMPORT_ONE_SHOT || !lamprey_types[type].is_integer;
 }
 
 static inline size_t lamprey_divide_up(size_t value, size_t divisor) {

@@ -69,3 +69,15 @@ void lamprey_context_leave(bool switched) {
     if (switched)
         lamprey_cu.CtxPopCurrent(&ours);
 }
+
+CUresult lamprey_visit_begin(CUcontext context, struct lamprey_visit *visit) {
+    LAMPREY_TRY(lamprey_context_enter(context, &visit->switched));
+    visit->mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    lamprey_cu.ThreadExchangeStreamCaptureMode(&visit->mode);
+    return CUDA_SUCCESS;
+}
+
+void lamprey_visit_end(struct lamprey_visit *visit) {
+    lamprey_cu.ThreadExchangeStreamCaptureMode(&visit->mode);
+    lamprey_context_leave(visit->switched);
+}

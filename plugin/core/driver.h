@@ -39,6 +39,7 @@
     X(MemsetD8Async, 3020)                                                                         \
     X(MemHostAlloc, 2020)                                                                          \
     X(MemFreeHost, 2000)                                                                           \
+    X(PointerGetAttribute, 4000)                                                                   \
     X(StreamCreate, 2000)                                                                          \
     X(StreamDestroy, 4000)                                                                         \
     X(StreamGetId, 12000)                                                                          \
@@ -51,6 +52,7 @@
     X(EventCreate, 2000)                                                                           \
     X(EventDestroy, 4000)                                                                          \
     X(EventRecord, 2000)                                                                           \
+    X(EventQuery, 2000)                                                                            \
     X(EventSynchronize, 2000)                                                                      \
     X(UserObjectCreate, 11030)                                                                     \
     X(UserObjectRelease, 11030)                                                                    \
@@ -81,6 +83,16 @@ bool lamprey_driver_check(CUresult result, const char *action, struct lamprey_re
 /* Makes `context` current if it is not. Give *switched to lamprey_context_leave. */
 CUresult lamprey_context_enter(CUcontext context, bool *switched);
 void lamprey_context_leave(bool switched);
+
+/* For calls that a capture on another thread would otherwise forbid, and be ruined by. */
+struct lamprey_visit {
+    bool switched;
+    CUstreamCaptureMode mode;
+};
+
+/* Enters `context` and relaxes the thread's capture mode. On success, end the visit. */
+CUresult lamprey_visit_begin(CUcontext context, struct lamprey_visit *visit);
+void lamprey_visit_end(struct lamprey_visit *visit);
 
 /* Returns from the calling function if a driver call fails. */
 #define LAMPREY_TRY(call)                                                                          \

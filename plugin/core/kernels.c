@@ -18,7 +18,6 @@ extern const unsigned char lamprey_fatbin_end[];
 
 static const char *const algorithm_names[LAMPREY_ALGORITHMS] = {
     "lamport_one_shot", "barrier_one_shot", "barrier_two_shot"};
-static const char *const type_names[LAMPREY_TYPES] = {"f32", "f16", "bf16"};
 
 static uint64_t fingerprint;
 
@@ -50,15 +49,9 @@ static CUresult load_library(CUlibrary *loaded) {
     return result;
 }
 
-static CUresult load_function(CUlibrary library, int algorithm, int type, int ranks,
-                              struct lamprey_kernels *kernels) {
-    const char *variant = ranks == 2 ? "2" : ranks == 4 ? "4" : ranks == 8 ? "8" : "any";
-    char name[64];
-    snprintf(name, sizeof name, "lamprey_%s_sum_%s_%s", algorithm_names[algorithm],
-             type_names[type], variant);
-
+static CUresult load_function(CUlibrary library, const char *name, struct lamprey_kernels *kernels,
+                              CUfunction *function) {
     CUkernel kernel;
-    CUfunction *function = &kernels->functions[algorithm][type];
     int arch;
     LAMPREY_TRY(lamprey_cu.LibraryGetKernel(&kernel, library, name));
     LAMPREY_TRY(lamprey_cu.KernelGetFunction(function, kernel));
@@ -66,6 +59,20 @@ static CUresult load_function(CUlibrary library, int algorithm, int type, int ra
     LAMPREY_TRY(lamprey_cu.FuncGetAttribute(&arch, CU_FUNC_ATTRIBUTE_PTX_VERSION, *function));
     kernels->dependent_launch &= arch >= DEPENDENT_LAUNCH_ARCH;
     return CUDA_SUCCESS;
+}
+
+static CUresult load_type(CUlibrary library, int algorithm, int type, int ranks,
+                          struct lamprey_kernels *kernels) {
+    const char *type_name = lamprey_types[type].name;
+    char name[64];
+    snprintf(name, sizeof name, "lamprey_%s_%s", algorithm_names[algorithm], type_name);
+    LAMPREY_TRY(load_function(library, name, kernels, &kernels->general[algorithm][type]));
+    kernels->sums[algorithm][type] = kernels->general[algorithm][type];
+    if (!lamprey_types[type].has_sum_kernels || (ranks != 2 && ranks != 4 && ranks != 8))
+        return CUDA_SUCCESS;
+    snprintf(name, sizeof name, "lamprey_%s_sum_%s_%d", algorithm_names[algorithm], type_name,
+             ranks);
+    return load_function(library, name, kernels, &kernels->sums[algorithm][type]);
 }
 
 static CUresult load_all(const struct lamprey_plan *plan, struct lamprey_kernels *kernels) {
@@ -76,7 +83,8 @@ static CUresult load_all(const struct lamprey_plan *plan, struct lamprey_kernels
     kernels->dependent_launch = driver >= DEPENDENT_LAUNCH_DRIVER;
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
         for (int type = 0; type < LAMPREY_TYPES && plan->regions[algorithm].bytes != 0; type++)
-            LAMPREY_TRY(load_function(library, algorithm, type, plan->ranks, kernels));
+            if (lamprey_algorithm_takes(algorithm, type))
+                LAMPREY_TRY(load_type(library, algorithm, type, plan->ranks, kernels));
     return CUDA_SUCCESS;
 }
 
@@ -102,6 +110,7 @@ CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
                                    .attrs = &dependent,
                                    .numAttrs = kernels->dependent_launch};
     void *parameters[] = {args};
-    return lamprey_cu.LaunchKernelEx(&config, kernels->functions[algorithm][type], parameters,
-                                     NULL);
+    CUfunction function = args->op == LAMPREY_SUM ? kernels->sums[algorithm][type]
+                                                  : kernels->general[algorithm][type];
+    return lamprey_cu.LaunchKernelEx(&config, function, parameters, NULL);
 }

@@ -6,7 +6,8 @@
 #include "plugin/core/plan.h"
 
 struct lamprey_kernels {
-    CUfunction functions[LAMPREY_ALGORITHMS][LAMPREY_TYPES];
+    CUfunction general[LAMPREY_ALGORITHMS][LAMPREY_TYPES];
+    CUfunction sums[LAMPREY_ALGORITHMS][LAMPREY_TYPES]; /* specialised, or else the general one */
     bool dependent_launch;
 };
 

@@ -168,12 +168,19 @@ CUresult lamprey_order_note_launch(struct lamprey_order *order) {
     return result;
 }
 
-bool lamprey_order_drain(struct lamprey_order *order) {
-    if (order->ever_captured && !order->graph_events)
+bool lamprey_order_misses_replays(const struct lamprey_order *order) {
+    return order->ever_captured && !order->graph_events;
+}
+
+void lamprey_order_await(struct lamprey_order *order) {
+    if (lamprey_order_misses_replays(order))
         lamprey_cu.CtxSynchronize();
     else if (order->finished != NULL)
         lamprey_cu.EventSynchronize(order->finished);
+}
 
+bool lamprey_order_drain(struct lamprey_order *order) {
+    lamprey_order_await(order);
     const int64_t deadline = lamprey_clock_ms() + GRAPH_RELEASE_WAIT_MS;
     /* Pairs with forget_graph. */
     while (atomic_load(&order->live_graphs) != 0) {

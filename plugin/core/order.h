@@ -58,9 +58,15 @@ CUresult lamprey_order_side_stream(struct lamprey_order *order, CUstream *side);
 /* Between enter and leave: says that one of our kernels is about to be launched. */
 CUresult lamprey_order_note_launch(struct lamprey_order *order);
 
+/* Whether a graph could be running that `finished` does not follow. */
+bool lamprey_order_misses_replays(const struct lamprey_order *order);
+
+/* Blocks until every operation has finished. */
+void lamprey_order_await(struct lamprey_order *order);
+
 /*
- * Blocks until every operation has finished. False if a graph could still launch our kernels; the
- * order and all that they use must then be kept.
+ * The same, for good. False if a graph could still launch our kernels; the order and all that they
+ * use must then be kept.
  */
 bool lamprey_order_drain(struct lamprey_order *order);
 

@@ -3,6 +3,7 @@
 #include "kernels/args.h"
 
 enum {
+    HOPPER = 9,
     BLACKWELL = 10,
     PCIE_MAX_KIB = 32,
     /* Two packs for each thread. Beyond that, polling and clearing outweigh one barrier. */
@@ -37,14 +38,11 @@ static size_t tiles_per_slot(int ranks, enum lamprey_algorithm algorithm, size_t
 
 static void add_region(struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
                        size_t max_bytes) {
-    if (max_bytes <= plan->max_bytes)
-        return;
     struct lamprey_region *region = &plan->regions[algorithm];
     region->max_bytes = max_bytes;
     region->slot_bytes = tiles_per_slot(plan->ranks, algorithm, max_bytes) * tile_bytes(algorithm);
     region->offset = plan->scratch_bytes;
     region->bytes = LAMPREY_CONTROL_BYTES + region->slot_bytes * LAMPREY_BANKS * plan->ranks;
-    plan->max_bytes = max_bytes;
     plan->scratch_bytes += region->bytes;
 }
 
@@ -56,22 +54,29 @@ void lamprey_plan_make(int ranks, int generation, enum lamprey_link link,
     size_t max_bytes = (link == LAMPREY_LINK_PCIE ? PCIE_MAX_KIB : limits->two_shot) << 10;
     if (settings->max_bytes != LAMPREY_AUTO)
         max_bytes = settings->max_bytes;
-
-    *plan = (struct lamprey_plan){.ranks = ranks};
-    if (settings->algorithm != LAMPREY_AUTO) {
-        add_region(plan, (enum lamprey_algorithm)settings->algorithm, max_bytes);
-        return;
-    }
     const size_t one_shot = smaller(
         (generation >= BLACKWELL ? limits->one_shot_blackwell : limits->one_shot) << 10, max_bytes);
-    add_region(plan, LAMPREY_LAMPORT_ONE_SHOT, smaller(one_shot, (size_t)LAMPORT_MAX_KIB << 10));
-    add_region(plan, LAMPREY_BARRIER_ONE_SHOT, one_shot);
-    add_region(plan, LAMPREY_BARRIER_TWO_SHOT, max_bytes);
+
+    *plan = (struct lamprey_plan){
+        .max_bytes = max_bytes, .ranks = ranks, .has_fp8 = generation >= HOPPER};
+    if (settings->algorithm == LAMPREY_AUTO)
+        add_region(plan, LAMPREY_LAMPORT_ONE_SHOT,
+                   smaller(one_shot, (size_t)LAMPORT_MAX_KIB << 10));
+    else
+        add_region(plan, (enum lamprey_algorithm)settings->algorithm, max_bytes);
+    /* The barriers take what is left, which under a forced Lamport is the integers. */
+    if (settings->algorithm == LAMPREY_AUTO || settings->algorithm == LAMPREY_LAMPORT_ONE_SHOT) {
+        add_region(plan, LAMPREY_BARRIER_ONE_SHOT, one_shot);
+        if (max_bytes > one_shot)
+            add_region(plan, LAMPREY_BARRIER_TWO_SHOT, max_bytes);
+    }
 }
 
-enum lamprey_algorithm lamprey_plan_route(const struct lamprey_plan *plan, size_t bytes) {
+enum lamprey_algorithm lamprey_plan_route(const struct lamprey_plan *plan, enum lamprey_type type,
+                                          size_t bytes) {
     enum lamprey_algorithm algorithm = LAMPREY_LAMPORT_ONE_SHOT;
-    while (algorithm + 1 < LAMPREY_ALGORITHMS && bytes > plan->regions[algorithm].max_bytes)
+    while (algorithm + 1 < LAMPREY_ALGORITHMS && (bytes > plan->regions[algorithm].max_bytes ||
+                                                  !lamprey_algorithm_takes(algorithm, type)))
         algorithm++;
     return algorithm;
 }

@@ -19,6 +19,7 @@ struct lamprey_plan {
     size_t max_bytes;
     size_t scratch_bytes;
     int ranks;
+    bool has_fp8; /* NCCL refuses to reduce fp8 before Hopper, and so must we */
 };
 
 /* `generation` is the lowest major compute capability in the team. */
@@ -26,7 +27,8 @@ void lamprey_plan_make(int ranks, int generation, enum lamprey_link link,
                        const struct lamprey_settings *settings, struct lamprey_plan *plan);
 
 /* For 1 to plan->max_bytes bytes. */
-enum lamprey_algorithm lamprey_plan_route(const struct lamprey_plan *plan, size_t bytes);
+enum lamprey_algorithm lamprey_plan_route(const struct lamprey_plan *plan, enum lamprey_type type,
+                                          size_t bytes);
 
 unsigned lamprey_plan_threads(enum lamprey_algorithm algorithm);
 unsigned lamprey_plan_blocks(const struct lamprey_plan *plan, enum lamprey_algorithm algorithm,

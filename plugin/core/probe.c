@@ -36,7 +36,8 @@ static bool run_round(struct lamprey_team *team, size_t words, int round, int64_
     for (size_t i = 0; i < words; i++)
         buffer[i] = brings(team, i, round) ? expected_word(i, round) : 0;
 
-    const struct lamprey_call call = {buffer, buffer, words * sizeof *buffer, LAMPREY_F32};
+    const struct lamprey_call call = {buffer, buffer, words * sizeof *buffer, LAMPREY_F32,
+                                      LAMPREY_SUM};
     if (!lamprey_driver_check(
             lamprey_team_launch(team, round / LAMPREY_BANKS, &call, team->order.side),
             "launching the probe", why) ||

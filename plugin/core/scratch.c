@@ -8,26 +8,18 @@ static CUmemLocation location_of(CUdevice device) {
     return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device};
 }
 
-/* Grants `device` alone, so the program's other devices and allocations stay as they were. */
-static CUresult map(CUmemGenericAllocationHandle handle, size_t bytes, CUdevice device,
-                    CUdeviceptr *mapped) {
-    const CUmemAccessDesc access = {location_of(device), CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    CUdeviceptr address;
-    LAMPREY_TRY(lamprey_cu.MemAddressReserve(&address, bytes, 0, 0, 0));
-    CUresult result = lamprey_cu.MemMap(address, bytes, 0, handle, 0);
-    if (result != CUDA_SUCCESS)
-        goto free_address;
-    result = lamprey_cu.MemSetAccess(address, bytes, &access, 1);
-    if (result != CUDA_SUCCESS)
-        goto unmap;
-    *mapped = address;
-    return CUDA_SUCCESS;
-
-unmap:
-    lamprey_cu.MemUnmap(address, bytes);
-free_address:
-    lamprey_cu.MemAddressFree(address, bytes);
-    return result;
+/* Grants our device alone, so the program's other devices and allocations stay as they were. */
+static CUresult map(struct lamprey_scratch *scratch, int seat,
+                    CUmemGenericAllocationHandle handle) {
+    const CUmemAccessDesc access = {location_of(scratch->device),
+                                    CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUdeviceptr address = scratch->by_seat[seat];
+    if (address == 0)
+        LAMPREY_TRY(lamprey_cu.MemAddressReserve(&address, scratch->bytes, 0, 0, 0));
+    scratch->by_seat[seat] = address;
+    LAMPREY_TRY(lamprey_cu.MemMap(address, scratch->bytes, 0, handle, 0));
+    scratch->is_mapped[seat] = true;
+    return lamprey_cu.MemSetAccess(address, scratch->bytes, &access, 1);
 }
 
 static CUresult initialise(CUdeviceptr scratch, const struct lamprey_plan *plan, CUstream stream) {
@@ -42,11 +34,11 @@ static CUresult initialise(CUdeviceptr scratch, const struct lamprey_plan *plan,
     return result != CUDA_SUCCESS ? result : finished;
 }
 
-static CUresult create_own(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
-                           CUdevice device, CUstream stream, int seat, int *file) {
+CUresult lamprey_scratch_create(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
+                                CUstream stream, int seat, int *file) {
     const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                             .requestedHandleTypes = HANDLE_TYPE,
-                                            .location = location_of(device)};
+                                            .location = location_of(scratch->device)};
     size_t granule;
     LAMPREY_TRY(lamprey_cu.MemGetAllocationGranularity(&granule, &properties,
                                                        CU_MEM_ALLOC_GRANULARITY_RECOMMENDED));
@@ -54,7 +46,7 @@ static CUresult create_own(struct lamprey_scratch *scratch, const struct lamprey
 
     CUmemGenericAllocationHandle handle;
     LAMPREY_TRY(lamprey_cu.MemCreate(&handle, scratch->bytes, &properties, 0));
-    CUresult result = map(handle, scratch->bytes, device, &scratch->by_seat[seat]);
+    CUresult result = map(scratch, seat, handle);
     if (result == CUDA_SUCCESS)
         result = initialise(scratch->by_seat[seat], plan, stream);
     if (result == CUDA_SUCCESS)
@@ -64,20 +56,20 @@ static CUresult create_own(struct lamprey_scratch *scratch, const struct lamprey
     return result;
 }
 
-static CUresult import(int file, size_t bytes, CUdevice device, CUdeviceptr *mapped) {
+CUresult lamprey_scratch_import(struct lamprey_scratch *scratch, int seat, int file) {
     CUmemGenericAllocationHandle handle;
     LAMPREY_TRY(
         lamprey_cu.MemImportFromShareableHandle(&handle, (void *)(intptr_t)file, HANDLE_TYPE));
-    const CUresult result = map(handle, bytes, device, mapped);
+    const CUresult result = map(scratch, seat, handle);
     lamprey_cu.MemRelease(handle);
     return result;
 }
 
 bool lamprey_scratch_share(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
-                           CUdevice device, CUstream stream, struct lamprey_meeting *meeting,
+                           CUstream stream, struct lamprey_meeting *meeting,
                            struct lamprey_reason *why) {
     int own = -1;
-    if (!lamprey_driver_check(create_own(scratch, plan, device, stream, meeting->seat, &own),
+    if (!lamprey_driver_check(lamprey_scratch_create(scratch, plan, stream, meeting->seat, &own),
                               "allocating shared GPU memory", why))
         return false;
     int files[LAMPREY_MAX_RANKS];
@@ -89,18 +81,23 @@ bool lamprey_scratch_share(struct lamprey_scratch *scratch, const struct lamprey
     CUresult result = CUDA_SUCCESS;
     for (int seat = 0; seat < meeting->seats; seat++) {
         if (result == CUDA_SUCCESS && seat != meeting->seat)
-            result = import(files[seat], scratch->bytes, device, &scratch->by_seat[seat]);
+            result = lamprey_scratch_import(scratch, seat, files[seat]);
         close(files[seat]);
     }
     return lamprey_driver_check(result, "mapping a peer's GPU memory", why);
 }
 
-void lamprey_scratch_release(struct lamprey_scratch *scratch) {
+void lamprey_scratch_unmap(struct lamprey_scratch *scratch) {
     for (int seat = 0; seat < LAMPREY_MAX_RANKS; seat++) {
-        if (scratch->by_seat[seat] == 0)
-            continue;
-        lamprey_cu.MemUnmap(scratch->by_seat[seat], scratch->bytes);
-        lamprey_cu.MemAddressFree(scratch->by_seat[seat], scratch->bytes);
-        scratch->by_seat[seat] = 0;
+        if (scratch->is_mapped[seat])
+            lamprey_cu.MemUnmap(scratch->by_seat[seat], scratch->bytes);
+        scratch->is_mapped[seat] = false;
     }
+}
+
+void lamprey_scratch_release(struct lamprey_scratch *scratch) {
+    lamprey_scratch_unmap(scratch);
+    for (int seat = 0; seat < LAMPREY_MAX_RANKS; seat++)
+        if (scratch->by_seat[seat] != 0)
+            lamprey_cu.MemAddressFree(scratch->by_seat[seat], scratch->bytes);
 }

@@ -9,19 +9,28 @@
 #include "plugin/core/meeting.h"
 #include "plugin/core/plan.h"
 
+/* Starts zeroed but for `device`, and needs lamprey_scratch_release whatever becomes of it. */
 struct lamprey_scratch {
-    CUdeviceptr by_seat[LAMPREY_MAX_RANKS]; /* 0 where not mapped */
+    CUdevice device;
+    CUdeviceptr by_seat[LAMPREY_MAX_RANKS]; /* 0 until first mapped, and then never changed */
+    bool is_mapped[LAMPREY_MAX_RANKS];
     size_t bytes;
 };
 
-/*
- * Allocates this rank's scratch, initialises it on `stream`, and maps every seat's. `scratch`
- * starts zeroed, and needs lamprey_scratch_release whatever the outcome.
- */
+/* Allocates and maps this rank's scratch, and initialises it on `stream`. Close *file after use. */
+CUresult lamprey_scratch_create(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
+                                CUstream stream, int seat, int *file);
+
+/* Maps a peer's scratch, after this rank's own. */
+CUresult lamprey_scratch_import(struct lamprey_scratch *scratch, int seat, int file);
+
+/* Both of those for every seat, with the files passed through `meeting`. */
 bool lamprey_scratch_share(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
-                           CUdevice device, CUstream stream, struct lamprey_meeting *meeting,
+                           CUstream stream, struct lamprey_meeting *meeting,
                            struct lamprey_reason *why);
 
+/* Lets go of the memory, and keeps the addresses. */
+void lamprey_scratch_unmap(struct lamprey_scratch *scratch);
 void lamprey_scratch_release(struct lamprey_scratch *scratch);
 
 #endif

@@ -43,13 +43,13 @@ static bool parse_quantity(const char *text, const struct word *units, uint64_t 
     return true;
 }
 
-static bool parse_switch(const char *text, uint64_t *value) {
+static bool parse_switch(const char *text, void *value) {
     static const struct word words[] = {{"1", 1},     {"true", 1}, {"on", 1}, {"yes", 1}, {"0", 0},
                                         {"false", 0}, {"off", 0},  {"no", 0}, {NULL, 0}};
     return parse_word(text, words, value);
 }
 
-static bool parse_size(const char *text, uint64_t *value) {
+static bool parse_size(const char *text, void *value) {
     static const struct word automatic[] = {{"auto", LAMPREY_AUTO}, {NULL, 0}};
     static const struct word units[] = {{"", 1},         {"B", 1},         {"K", 1 << 10},
                                         {"KB", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20},
@@ -58,12 +58,12 @@ static bool parse_size(const char *text, uint64_t *value) {
            parse_quantity(text, units, 0, LAMPREY_LARGEST_MAX_BYTES, value);
 }
 
-static bool parse_duration(const char *text, uint64_t *value) {
+static bool parse_duration(const char *text, void *value) {
     static const struct word units[] = {{"", 1000}, {"s", 1000}, {"ms", 1}, {NULL, 0}};
     return parse_quantity(text, units, 1, UINT64_C(3600) * 1000, value);
 }
 
-static bool parse_algorithm(const char *text, uint64_t *value) {
+static bool parse_algorithm(const char *text, void *value) {
     static const struct word words[] = {{"auto", LAMPREY_AUTO},
                                         {"lamport-one-shot", LAMPREY_LAMPORT_ONE_SHOT},
                                         {"barrier-one-shot", LAMPREY_BARRIER_ONE_SHOT},
@@ -72,10 +72,18 @@ static bool parse_algorithm(const char *text, uint64_t *value) {
     return parse_word(text, words, value);
 }
 
-static bool parse_key(const char *text, uint64_t *value) {
+static bool parse_key(const char *text, void *value) {
     if (text[0] == '\0')
         return false;
-    *value = lamprey_hash(LAMPREY_HASH_SEED, text, strlen(text));
+    *(uint64_t *)value = lamprey_hash(LAMPREY_HASH_SEED, text, strlen(text));
+    return true;
+}
+
+static bool parse_library(const char *text, void *value) {
+    const size_t length = strlen(text);
+    if (length == 0 || length >= PATH_MAX)
+        return false;
+    memcpy(value, text, length + 1);
     return true;
 }
 
@@ -87,6 +95,7 @@ static const struct lamprey_setting_type duration_type = {
 static const struct lamprey_setting_type algorithm_type = {
     parse_algorithm, "auto, lamport-one-shot, barrier-one-shot or barrier-two-shot"};
 static const struct lamprey_setting_type key_type = {parse_key, "some text"};
+static const struct lamprey_setting_type library_type = {parse_library, "a library's name or path"};
 
 #define FIELD(name) offsetof(struct lamprey_settings, name)
 
@@ -104,15 +113,19 @@ const struct lamprey_setting lamprey_setting_table[] = {
      FIELD(job)},
     {PREFIX "SETUP_TIMEOUT", &duration_type, "5s",
      "How long each step of set-up waits for the other ranks.", FIELD(setup_timeout_ms)},
+    {PREFIX "NEXT_TUNER", &library_type, NULL, "The tuner for the calls that NCCL runs.",
+     FIELD(next_tuner)},
+    {PREFIX "NCCL", &library_type, NULL, "The real NCCL behind Lamprey's libnccl.so.2.",
+     FIELD(nccl)},
     {NULL, NULL, NULL, NULL, 0},
 };
 
-static uint64_t *field_of(struct lamprey_settings *settings, const struct lamprey_setting *row) {
-    return (uint64_t *)((char *)settings + row->field);
+static void *field_of(struct lamprey_settings *settings, const struct lamprey_setting *row) {
+    return (char *)settings + row->field;
 }
 
 /* Values from files of variables often carry spaces or a carriage return. */
-static bool parse_trimmed(const struct lamprey_setting *row, const char *text, uint64_t *value) {
+static bool parse_trimmed(const struct lamprey_setting *row, const char *text, void *value) {
     while (isspace((unsigned char)*text))
         text++;
     size_t length = strlen(text);

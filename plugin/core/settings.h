@@ -2,6 +2,7 @@
 #ifndef LAMPREY_CORE_SETTINGS_H
 #define LAMPREY_CORE_SETTINGS_H
 
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,10 +22,12 @@ struct lamprey_settings {
     uint64_t pcie;
     uint64_t job; /* a hash of the text; 0 for none */
     uint64_t setup_timeout_ms;
+    char next_tuner[PATH_MAX]; /* empty for none, as is the next */
+    char nccl[PATH_MAX];
 };
 
 struct lamprey_setting_type {
-    bool (*parse)(const char *text, uint64_t *value);
+    bool (*parse)(const char *text, void *field);
     const char *expected;
 };
 

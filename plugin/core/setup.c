@@ -110,11 +110,12 @@ static bool prepare_on_gpu(struct attempt *attempt) {
     if (!compare_cards(attempt) || !agree_on_link(attempt))
         return false;
     make_plan(attempt);
+    team->scratch.device = attempt->device;
     if (!lamprey_driver_check(create_local_resources(team, attempt->setup->graph_events),
                               "creating a stream, events and pinned memory", why) ||
         !lamprey_kernels_load(&team->plan, &team->kernels, why) ||
-        !lamprey_scratch_share(&team->scratch, &team->plan, attempt->device, team->order.side,
-                               &attempt->meeting, why))
+        !lamprey_scratch_share(&team->scratch, &team->plan, team->order.side, &attempt->meeting,
+                               why))
         return false;
 
     /* Seats stand in for ranks. A finished call leaves no trace that depends on who was who. */

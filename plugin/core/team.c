@@ -34,6 +34,7 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algor
     args.input = (uintptr_t)call->input;
     args.output = (uintptr_t)call->output;
     args.bytes = (uint32_t)call->bytes;
+    args.op = call->op;
     return lamprey_kernels_launch(&team->kernels, &team->plan, algorithm, call->type, &args,
                                   stream);
 }
@@ -43,11 +44,21 @@ void lamprey_team_stop(struct lamprey_team *team) {
     atomic_store(&team->host->stop, 1);
 }
 
+bool lamprey_team_is_idle(struct lamprey_team *team) {
+    struct lamprey_visit visit;
+    if (lamprey_visit_begin(team->context, &visit) != CUDA_SUCCESS)
+        return true;
+    const bool idle = lamprey_cu.EventQuery(team->order.finished) != CUDA_ERROR_NOT_READY;
+    lamprey_visit_end(&visit);
+    return idle;
+}
+
 /* False if they must be kept. */
 static bool release_gpu_resources(struct lamprey_team *team) {
-    /* A capture on another thread would otherwise forbid these calls, and be ruined by them. */
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    lamprey_cu.ThreadExchangeStreamCaptureMode(&mode);
+    struct lamprey_visit visit;
+    /* This fails in an exit handler that runs after the driver's own. */
+    if (lamprey_visit_begin(team->context, &visit) != CUDA_SUCCESS)
+        return false;
     const bool unused = lamprey_order_drain(&team->order);
     if (unused) {
         lamprey_order_release(&team->order);
@@ -55,21 +66,14 @@ static bool release_gpu_resources(struct lamprey_team *team) {
         if (team->host != NULL)
             lamprey_cu.MemFreeHost(team->host);
     }
-    lamprey_cu.ThreadExchangeStreamCaptureMode(&mode);
+    lamprey_visit_end(&visit);
     return unused;
 }
 
 void lamprey_team_destroy(struct lamprey_team *team) {
+    lamprey_suspension_end(team);
     lamprey_board_unmap(team->board);
     free(team->batch.streams);
-
-    bool released = team->context == NULL;
-    bool switched;
-    /* This fails in an exit handler that runs after the driver's own. */
-    if (!released && lamprey_context_enter(team->context, &switched) == CUDA_SUCCESS) {
-        released = release_gpu_resources(team);
-        lamprey_context_leave(switched);
-    }
-    if (released)
+    if (team->context == NULL || release_gpu_resources(team))
         free(team);
 }

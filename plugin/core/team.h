@@ -10,6 +10,7 @@
 #include "plugin/core/batch.h"
 #include "plugin/core/kernels.h"
 #include "plugin/core/scratch.h"
+#include "plugin/core/suspension.h"
 
 /* Enough for a two-shot tile on each of eight ranks. */
 enum { LAMPREY_PROBE_WORDS = LAMPREY_MAX_RANKS * LAMPREY_BARRIER_THREADS * LAMPREY_PACK_BYTES / 4 };
@@ -31,6 +32,7 @@ struct lamprey_team {
     struct lamprey_kernel_args args[LAMPREY_ALGORITHMS]; /* all but the call's own fields */
     struct lamprey_order order;
     struct lamprey_batch batch;
+    struct lamprey_suspension suspension;
     struct lamprey_board *board;
     struct lamprey_host_page *host;
 };
@@ -44,6 +46,9 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algor
 
 /* Ends the waits of this rank's kernels, present and future. Safe from any thread. */
 void lamprey_team_stop(struct lamprey_team *team);
+
+/* Whether this rank's work has finished, apart from replays that the order cannot see. */
+bool lamprey_team_is_idle(struct lamprey_team *team);
 
 /*
  * Waits for this rank's work, then frees the team, however far its set-up got. If a graph still

@@ -23,7 +23,7 @@ static const Elf64_Phdr *find_segment(const struct dl_phdr_info *object, Elf64_W
     return NULL;
 }
 
-static const Elf64_Phdr *segment_holding(const struct dl_phdr_info *object, uintptr_t address) {
+const Elf64_Phdr *lamprey_object_segment(const struct dl_phdr_info *object, uintptr_t address) {
     for (int i = 0; i < object->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD &&
@@ -34,7 +34,7 @@ static const Elf64_Phdr *segment_holding(const struct dl_phdr_info *object, uint
 }
 
 bool lamprey_object_contains(const struct dl_phdr_info *object, const void *address) {
-    return segment_holding(object, (uintptr_t)address) != NULL;
+    return lamprey_object_segment(object, (uintptr_t)address) != NULL;
 }
 
 static const Elf64_Dyn *dynamic_entries(const struct dl_phdr_info *object) {
@@ -56,8 +56,9 @@ static const void *dynamic_table(const struct dl_phdr_info *object, const Elf64_
     const uintptr_t value = dynamic_value(entries, tag);
     if (value == 0)
         return NULL;
-    return (const void *)(segment_holding(object, value) != NULL ? value
-                                                                 : object->dlpi_addr + value);
+    return (const void *)(lamprey_object_segment(object, value) != NULL
+                              ? value
+                              : object->dlpi_addr + value);
 }
 
 const char *lamprey_object_needs(const struct dl_phdr_info *object, int index) {
@@ -108,7 +109,7 @@ static bool is_sealed(const struct dl_phdr_info *object, uintptr_t page, uintptr
 }
 
 bool lamprey_imports_store(const struct dl_phdr_info *object, void **slot, void *value) {
-    const Elf64_Phdr *segment = segment_holding(object, (uintptr_t)slot);
+    const Elf64_Phdr *segment = lamprey_object_segment(object, (uintptr_t)slot);
     if (segment == NULL || (segment->p_flags & PF_W) == 0)
         return false;
     const uintptr_t page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);

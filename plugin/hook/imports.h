@@ -23,6 +23,8 @@ bool lamprey_imports_store(const struct dl_phdr_info *object, void **slot, void 
 /* The name of a library that the object is linked against, or NULL past the last. */
 const char *lamprey_object_needs(const struct dl_phdr_info *object, int index);
 
+/* The loaded segment that holds the address, or NULL. */
+const Elf64_Phdr *lamprey_object_segment(const struct dl_phdr_info *object, uintptr_t address);
 bool lamprey_object_contains(const struct dl_phdr_info *object, const void *address);
 
 #endif

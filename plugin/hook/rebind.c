@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "plugin/hook/imports.h"
+#include "plugin/hook/objects.h"
 
 /* An object that imports one of the names. */
 struct importer {
@@ -70,8 +71,8 @@ static bool is_definition(const void *address) {
            info.dli_saddr == address && symbol->st_shndx != SHN_UNDEF;
 }
 
-static void *definition_in(void *handle, const char *name) {
-    void *found = dlsym(handle, name);
+static void *definition_in(const char *object_name, const char *name) {
+    void *found = lamprey_symbol_of(object_name, name);
     return found != NULL && is_definition(found) ? found : NULL;
 }
 
@@ -79,24 +80,12 @@ static void *definition_in(void *handle, const char *name) {
 static void *target_of(const struct scan *scan, const struct lamprey_import *import) {
     if (is_definition(*import->slot))
         return *import->slot;
-    void *target = definition_in(RTLD_DEFAULT, import->name);
+    /* Not RTLD_DEFAULT, which would also find this library's own exports. */
+    void *target = definition_in("", import->name);
     const char *needed;
-    for (int i = 0; target == NULL && (needed = lamprey_object_needs(scan->object, i)) != NULL;
-         i++) {
-        void *dependency = dlopen(needed, RTLD_LAZY | RTLD_NOLOAD);
-        if (dependency == NULL)
-            continue;
-        target = definition_in(dependency, import->name);
-        dlclose(dependency);
-    }
+    for (int i = 0; target == NULL && (needed = lamprey_object_needs(scan->object, i)) != NULL; i++)
+        target = definition_in(needed, import->name);
     return target;
-}
-
-bool lamprey_in_same_object(const void *left, const void *right) {
-    Dl_info first;
-    Dl_info second;
-    return dladdr(left, &first) != 0 && dladdr(right, &second) != 0 &&
-           first.dli_fbase == second.dli_fbase;
 }
 
 static void check_import(const struct lamprey_import *import, void *context) {

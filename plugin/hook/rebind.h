@@ -2,7 +2,6 @@
 #ifndef LAMPREY_HOOK_REBIND_H
 #define LAMPREY_HOOK_REBIND_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct lamprey_rebinding {
@@ -17,8 +16,5 @@ struct lamprey_rebinding {
  * of the names from somewhere else, such as a second copy of the library.
  */
 size_t lamprey_rebind(const struct lamprey_rebinding *table, size_t count);
-
-/* False if either address is in no loaded object. */
-bool lamprey_in_same_object(const void *left, const void *right);
 
 #endif

@@ -51,9 +51,12 @@
     X(GroupEnd, (void), -)                                                                         \
     X(GroupSimulateEnd, (void *estimate), -)                                                       \
     X(CommGetAsyncError, (ncclComm_t comm, ncclResult_t *state), -)                                \
+    X(CommFinalize, (ncclComm_t comm), -)                                                          \
     X(CommDestroy, (ncclComm_t comm), -)                                                           \
     X(CommAbort, (ncclComm_t comm), -)                                                             \
     X(CommRevoke, (ncclComm_t comm, int flags), -)                                                 \
+    X(CommSuspend, (ncclComm_t comm, int flags), -)                                                \
+    X(CommResume, (ncclComm_t comm), -)                                                            \
     X(CommShrink, (ncclComm_t comm, int *excluded, int count, ncclComm_t *child, void *config,     \
                    int flags), -)
 

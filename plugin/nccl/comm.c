@@ -3,7 +3,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "plugin/core/clock.h"
 #include "plugin/nccl/api.h"
+
+/* Whoever holds the lock for this long is stuck behind a full queue of kernels. */
+enum { BLOCKED_LAUNCH_MS = 100 };
 
 struct lamprey_comm *lamprey_comm_create(void) {
     struct lamprey_comm *comm = calloc(1, sizeof *comm);
@@ -50,6 +54,20 @@ void lamprey_comm_stop(struct lamprey_comm *comm) {
     /* The team is freed only by a destroy or abort, which may not overlap this call. */
     if (comm->team != NULL)
         lamprey_team_stop(comm->team);
+}
+
+void lamprey_comm_stop_if_busy(struct lamprey_comm *comm) {
+    if (comm->max_bytes == 0)
+        return;
+    const int64_t deadline = lamprey_clock_ms() + BLOCKED_LAUNCH_MS;
+    bool locked;
+    while (!(locked = pthread_mutex_trylock(&comm->lock) == 0) && lamprey_clock_ms() < deadline)
+        lamprey_clock_nap();
+    if (!locked || (comm->team != NULL && (lamprey_order_misses_replays(&comm->team->order) ||
+                                           !lamprey_team_is_idle(comm->team))))
+        lamprey_comm_stop(comm);
+    if (locked)
+        lamprey_comm_unlock(comm);
 }
 
 void lamprey_comm_close(struct lamprey_comm *comm) {

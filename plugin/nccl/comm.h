@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-#include "include/nccl_tuner_abi.h"
 #include "plugin/core/team.h"
+#include "plugin/nccl/chain.h"
 
 enum lamprey_stage {
     LAMPREY_SILENT,    /* no eligible call has reached us */
@@ -16,6 +16,11 @@ enum lamprey_stage {
     LAMPREY_REFUSED,
 };
 
+enum lamprey_phase { LAMPREY_RUNNING, LAMPREY_SUSPENDED, LAMPREY_FAILED };
+
+/* See chore.h. */
+enum lamprey_chore { LAMPREY_NO_CHORE, LAMPREY_DRAIN, LAMPREY_SUSPEND, LAMPREY_RESUME };
+
 struct lamprey_comm {
     /* Fixed once tuner init has returned. */
     uint64_t id;
@@ -23,10 +28,12 @@ struct lamprey_comm {
     int device; /* -1 when unknown */
     void **context_slot;
     nccl_abi_logger logger;
+    struct lamprey_chain *chain;
     pid_t process;
     bool prints_stats;
     int cohorts;      /* only callers of an earlier cohort are served; see intercept.h */
     size_t max_bytes; /* 0 without a team */
+    bool has_fp8;
 
     /* Under the registry's lock. `handle` and `rank` are set once, by the first call we see. */
     struct lamprey_comm *next;
@@ -39,6 +46,9 @@ struct lamprey_comm {
     _Atomic uint64_t connected_peers[2]; /* sent to and received from; a bit for peer % 64 */
     _Atomic bool stopped;                /* aborted or revoked: NCCL answers from here on */
     _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
+    _Atomic bool is_finalized;
+    _Atomic enum lamprey_phase phase;
+    _Atomic enum lamprey_chore polled_chore; /* due when NCCL's thread has finished */
 
     /* Guards the rest. It is never held during a call that NCCL could block in. */
     pthread_mutex_t lock;
@@ -52,10 +62,13 @@ struct lamprey_comm {
         bool joined;
         bool has_fast;
         bool has_delegated;
+        size_t calls;
         CUcontext context;
         uint64_t eligible_calls_before;
         struct lamprey_comm *next;
     } group;
+    enum lamprey_chore deferred_chore;
+    struct lamprey_comm *next_with_chore;
 };
 
 /* With one reference, or NULL. */
@@ -71,6 +84,9 @@ void lamprey_comm_unlock(struct lamprey_comm *comm);
 
 /* Ends our kernels' waits without taking the lock, which a blocked launch may hold. */
 void lamprey_comm_stop(struct lamprey_comm *comm);
+
+/* The same, unless the team is known to have no work under way. */
+void lamprey_comm_stop_if_busy(struct lamprey_comm *comm);
 
 /* Waits for the team's work and frees the team. */
 void lamprey_comm_close(struct lamprey_comm *comm);

@@ -2,7 +2,9 @@
 
 #include "plugin/nccl/activation.h"
 #include "plugin/nccl/api.h"
+#include "plugin/nccl/chore.h"
 #include "plugin/nccl/group.h"
+#include "plugin/nccl/messages.h"
 #include "plugin/nccl/registry.h"
 
 /* A reference. NULL too while NCCL is busy with an earlier call, and will refuse this one. */
@@ -95,8 +97,17 @@ static ncclResult_t launch_alone(struct lamprey_comm *comm, const struct lamprey
 static bool serve(struct lamprey_comm *comm, const struct lamprey_request *request,
                   ncclResult_t *result) {
     /* Both loads pair with lamprey_comm_stop. */
-    if (!lamprey_request_is_eligible(request, comm->max_bytes) || atomic_load(&comm->stopped))
+    if (!lamprey_request_is_eligible(request, comm) || atomic_load(&comm->stopped))
         return false;
+    /* Both loads pair with the chores' changes of phase. The poll may complete a resume. */
+    if (atomic_load(&comm->phase) != LAMPREY_RUNNING) {
+        *result = lamprey_chore_poll(comm);
+        const enum lamprey_phase phase = atomic_load(&comm->phase);
+        if (phase == LAMPREY_FAILED && lamprey_group_is_open())
+            lamprey_group_note_result(*result);
+        if (phase != LAMPREY_RUNNING)
+            return phase == LAMPREY_FAILED;
+    }
     if (lamprey_group_is_open()) {
         *result = lamprey_group_defer(comm, request);
         return true;
@@ -119,6 +130,8 @@ ncclResult_t lamprey_enqueue_all_reduce(const struct lamprey_request *request, c
         lamprey_comm_release(comm);
         return result;
     }
+    if (comm == NULL && request->handle != NULL && lamprey_registry_is_empty())
+        lamprey_message_not_the_tuner();
     before_delegating(comm, request->stream);
     return after_delegating(comm, lamprey_request_forward(request, config, comm));
 }

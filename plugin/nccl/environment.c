@@ -33,6 +33,12 @@ static bool is_all_reduce_pinned(void) {
     return false;
 }
 
+static bool are_arguments_checked(void) {
+    const char *mode = getenv("NCCL_CHECK_MODE");
+    return number_of("NCCL_CHECK_POINTERS", 0) == 1 ||
+           (mode != NULL && strncasecmp(mode, "DEBUG", strlen("DEBUG")) == 0);
+}
+
 const char *lamprey_environment_objection(void) {
     if (is_p2p_disabled())
         return "NCCL_P2P_DISABLE or NCCL_P2P_LEVEL turns peer access off";
@@ -40,6 +46,8 @@ const char *lamprey_environment_objection(void) {
         return "NCCL_ALGO pins the all-reduce algorithm";
     if (number_of("NCCL_LAUNCH_ORDER_IMPLICIT", 0) != 0)
         return "NCCL_LAUNCH_ORDER_IMPLICIT asks for an order between communicators";
+    if (are_arguments_checked())
+        return "NCCL_CHECK_POINTERS or NCCL_CHECK_MODE asks NCCL to check every call";
     return NULL;
 }
 

@@ -5,10 +5,13 @@
 #include "plugin/core/clock.h"
 #include "plugin/nccl/activation.h"
 #include "plugin/nccl/api.h"
+#include "plugin/nccl/chore.h"
 
 struct deferred {
     struct lamprey_comm *comm; /* NULL once handed to NCCL */
     struct lamprey_request request;
+    uint64_t comm_id;
+    size_t turn; /* how many of the group's calls on this handle came before it */
 };
 
 struct group {
@@ -69,7 +72,7 @@ ncclResult_t lamprey_group_defer(struct lamprey_comm *comm, const struct lamprey
     join(comm, request->stream);
     if (!comm->group.joined)
         return ncclInvalidUsage; /* another thread has aborted the communicator */
-    group.calls[group.count++] = (struct deferred){comm, *request};
+    group.calls[group.count++] = (struct deferred){comm, *request, comm->id, comm->group.calls++};
     lamprey_activation_announce(comm);
     return ncclSuccess;
 }
@@ -133,7 +136,22 @@ static ncclResult_t open_batches(void) {
     return lamprey_request_result(result);
 }
 
+static int compare_launches(const void *first, const void *second) {
+    const struct deferred *left = first;
+    const struct deferred *right = second;
+    if (left->comm_id != right->comm_id)
+        return left->comm_id < right->comm_id ? -1 : 1;
+    return (left->turn > right->turn) - (left->turn < right->turn);
+}
+
+/*
+ * By communicator, as NCCL does, so that ranks agree even where streams share a hardware queue.
+ * Then a call at a time for all local ranks, or the first could fill its queue and block the
+ * thread.
+ */
 static void launch_calls(void) {
+    if (group.count > 1)
+        qsort(group.calls, group.count, sizeof *group.calls, compare_launches);
     for (size_t i = 0; i < group.count && group.error == ncclSuccess; i++) {
         const struct deferred *call = &group.calls[i];
         if (lamprey_comm_lock_team(call->comm) == NULL)
@@ -183,7 +201,8 @@ static ncclResult_t finish(ncclResult_t ended) {
         lamprey_comm_release(comm);
     }
     const bool nccl_failed = ended != ncclSuccess && ended != ncclInProgress;
-    const ncclResult_t result = nccl_failed || group.error == ncclSuccess ? ended : group.error;
+    const ncclResult_t outcome = lamprey_chore_end_group(ended);
+    const ncclResult_t result = nccl_failed || group.error == ncclSuccess ? outcome : group.error;
     lamprey_comm_release(group.witness);
     free(group.calls);
     group = (struct group){0};

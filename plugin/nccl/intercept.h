@@ -1,4 +1,7 @@
-/* Finds the NCCL that loaded us and takes over the program's calls to it. Safe from any thread. */
+/*
+ * Adopts the program's NCCL and takes over the calls to it. The wrappers can forward to one NCCL
+ * only: the first that comes up. Safe from any thread.
+ */
 #ifndef LAMPREY_NCCL_INTERCEPT_H
 #define LAMPREY_NCCL_INTERCEPT_H
 
@@ -11,5 +14,12 @@
  * A communicator must not serve a later cohort: its peers may not have rebound those objects.
  */
 bool lamprey_intercept(const void *inside_nccl, int *cohorts, struct lamprey_reason *why);
+
+/* For our exports: the wrapper of `original`, NCCL's function `name`. NULL if it is to have none.
+ */
+void *lamprey_intercept_wrapper(const void *original, const char *name);
+
+/* An address in the adopted NCCL, or NULL. */
+const void *lamprey_intercept_adopted(void);
 
 #endif

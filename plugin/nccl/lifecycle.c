@@ -1,32 +1,64 @@
-/* Wrappers of the calls that poll, stop or end a communicator. */
+/* Wrappers of the calls that poll, stop, suspend or end a communicator. */
 #include "plugin/nccl/api.h"
+#include "plugin/nccl/chore.h"
+#include "plugin/nccl/group.h"
 #include "plugin/nccl/registry.h"
+#include "plugin/nccl/relatives.h"
 #include "plugin/nccl/shrink.h"
 
-enum { SHRINK_ABORT = 0x01 };
+enum { SHRINK_ABORT = 0x01, SUSPEND_MEMORY = 0x01 };
 
-/* NCCL stops its kernels through a private flag, then waits for streams that ours hold up. */
-static void stop_kernels(ncclComm_t handle) {
+/* Finishes what we can of earlier calls, and gives our side of the communicator's state. */
+static ncclResult_t settle(ncclComm_t handle) {
     struct lamprey_comm *comm = lamprey_registry_find(handle);
-    if (comm != NULL)
-        lamprey_comm_stop(comm);
+    if (comm == NULL)
+        return ncclSuccess;
+    const ncclResult_t state =
+        lamprey_comm_settle(comm) ? lamprey_chore_poll(comm) : ncclInProgress;
     lamprey_comm_release(comm);
+    return state;
 }
 
-/* False while NCCL has yet to launch an earlier call. */
-static bool settle(ncclComm_t handle) {
+/* A reference, or NULL where there is nothing for us to do. */
+static struct lamprey_comm *begin_chore(ncclComm_t handle, enum lamprey_chore chore) {
     struct lamprey_comm *comm = lamprey_registry_find(handle);
-    const bool settled = comm == NULL || lamprey_comm_settle(comm);
+    if (comm == NULL || comm->max_bytes == 0) {
+        lamprey_comm_release(comm);
+        return NULL;
+    }
+    lamprey_comm_settle(comm);
+    lamprey_chore_prepare(comm, chore);
+    return comm;
+}
+
+/* Drops the reference, and returns what the program should see. */
+static ncclResult_t end_chore(struct lamprey_comm *comm, enum lamprey_chore chore,
+                              ncclResult_t answer) {
+    if (comm == NULL)
+        return answer;
+    if (lamprey_group_is_open() && answer == ncclSuccess)
+        lamprey_chore_defer(comm, chore);
+    else
+        answer = lamprey_chore_conclude(comm, chore, answer);
     lamprey_comm_release(comm);
-    return settled;
+    return answer;
 }
 
 ncclResult_t lamprey_wrap_CommGetAsyncError(ncclComm_t comm, ncclResult_t *state) {
     const ncclResult_t result = lamprey_nccl.CommGetAsyncError(comm, state);
-    /* Once the program hears of success, it may use the stream: our join must be there by then. */
-    if (result == ncclSuccess && *state == ncclSuccess && !settle(comm))
-        *state = ncclInProgress;
+    /* Once the program hears of success, it may use the stream: our part must be done by then. */
+    if (result == ncclSuccess && *state == ncclSuccess)
+        *state = settle(comm);
     return result;
+}
+
+ncclResult_t lamprey_wrap_CommFinalize(ncclComm_t comm) {
+    struct lamprey_comm *ours = begin_chore(comm, LAMPREY_DRAIN);
+    const ncclResult_t answer = lamprey_nccl.CommFinalize(comm);
+    /* Pairs with the load in lamprey_wrap_CommRevoke. */
+    if (ours != NULL && (answer == ncclSuccess || answer == ncclInProgress))
+        atomic_store(&ours->is_finalized, true);
+    return end_chore(ours, LAMPREY_DRAIN, answer);
 }
 
 ncclResult_t lamprey_wrap_CommDestroy(ncclComm_t comm) {
@@ -35,26 +67,56 @@ ncclResult_t lamprey_wrap_CommDestroy(ncclComm_t comm) {
     return lamprey_nccl.CommDestroy(comm);
 }
 
+/* NCCL stops its kernels through a private flag, then waits for streams that ours hold up. */
+
 ncclResult_t lamprey_wrap_CommAbort(ncclComm_t comm) {
-    stop_kernels(comm);
+    struct lamprey_comm *ours = lamprey_registry_find(comm);
+    if (ours != NULL)
+        lamprey_comm_stop(ours);
+    lamprey_comm_release(ours);
+    lamprey_relatives_stop(comm);
     return lamprey_nccl.CommAbort(comm);
 }
 
 ncclResult_t lamprey_wrap_CommRevoke(ncclComm_t comm, int flags) {
-    /* NCCL refuses any other flags, and carries on. */
-    if (flags == 0)
-        stop_kernels(comm);
-    return lamprey_nccl.CommRevoke(comm, flags);
+    struct lamprey_comm *ours = lamprey_registry_find(comm);
+    /* NCCL refuses otherwise, and its kernels carry on. Pairs with lamprey_wrap_CommFinalize. */
+    if (flags == 0 && (ours == NULL || !atomic_load(&ours->is_finalized))) {
+        if (ours != NULL)
+            lamprey_comm_stop(ours);
+        lamprey_relatives_stop(comm);
+    }
+    return end_chore(ours, LAMPREY_DRAIN, lamprey_nccl.CommRevoke(comm, flags));
 }
 
 ncclResult_t lamprey_wrap_CommShrink(ncclComm_t comm, int *excluded, int count, ncclComm_t *child,
                                      void *config, int flags) {
-    if ((flags & SHRINK_ABORT) != 0)
-        stop_kernels(comm);
     struct lamprey_comm *parent = lamprey_registry_find(comm);
+    const bool aborts = (flags & SHRINK_ABORT) != 0;
+    /* NCCL lowers its flag again, so a parent that had nothing to stop stays usable. */
+    if (aborts && parent != NULL)
+        lamprey_comm_stop_if_busy(parent);
+    if (aborts)
+        lamprey_relatives_stop(comm);
     const bool noted =
         parent == NULL || excluded == NULL || lamprey_shrink_leave_note(parent, excluded, count);
+    const ncclResult_t answer =
+        noted ? lamprey_nccl.CommShrink(comm, excluded, count, child, config, flags)
+              : ncclSystemError;
+    /* NCCL has waited for its own kernels by now, also in a group and when non-blocking. */
+    if (aborts && noted)
+        lamprey_chore_conclude(parent, LAMPREY_DRAIN, ncclSuccess);
     lamprey_comm_release(parent);
-    return noted ? lamprey_nccl.CommShrink(comm, excluded, count, child, config, flags)
-                 : ncclSystemError;
+    return answer;
+}
+
+ncclResult_t lamprey_wrap_CommSuspend(ncclComm_t comm, int flags) {
+    struct lamprey_comm *ours =
+        (flags & SUSPEND_MEMORY) != 0 ? begin_chore(comm, LAMPREY_SUSPEND) : NULL;
+    return end_chore(ours, LAMPREY_SUSPEND, lamprey_nccl.CommSuspend(comm, flags));
+}
+
+ncclResult_t lamprey_wrap_CommResume(ncclComm_t comm) {
+    struct lamprey_comm *ours = begin_chore(comm, LAMPREY_RESUME);
+    return end_chore(ours, LAMPREY_RESUME, lamprey_nccl.CommResume(comm));
 }

@@ -19,6 +19,10 @@ void lamprey_message_accelerated(const struct lamprey_comm *comm) {
              (size_t)comm->ranks, links[comm->team->link], comm->max_bytes);
 }
 
+void lamprey_message_chained(nccl_abi_logger logger, const char *tuner, int version) {
+    LOG_INFO(logger, "NCCL's own calls are tuned by %s (v%d)", tuner, version);
+}
+
 void lamprey_message_off(nccl_abi_logger logger, uint64_t id, size_t ranks, const char *reason,
                          bool expected) {
     LOG_INFO(logger, SUBJECT " is not accelerated: %s", id, ranks, reason);
@@ -35,6 +39,12 @@ void lamprey_message_off_late(struct lamprey_comm *comm, const char *reason) {
     lamprey_comm_unlock(comm);
     if (is_first)
         lamprey_message_off(comm->logger, comm->id, (size_t)comm->ranks, reason, false);
+}
+
+void lamprey_message_not_the_tuner(void) {
+    if (lamprey_report_is_new(__func__))
+        lamprey_report("nothing is accelerated, since NCCL has not loaded the plugin as its tuner; "
+                       "set NCCL_TUNER_PLUGIN=lamprey before the program's first communicator");
 }
 
 void lamprey_message_stats(struct lamprey_comm *comm) {

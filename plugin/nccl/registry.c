@@ -129,10 +129,30 @@ struct lamprey_comm *lamprey_registry_find(ncclComm_t handle) {
     return comm;
 }
 
-void lamprey_registry_visit(void (*visit)(struct lamprey_comm *comm)) {
-    if (pthread_rwlock_tryrdlock(&lock) != 0)
-        return;
-    for (struct lamprey_comm *comm = comms; comm != NULL; comm = comm->next)
-        visit(comm);
+size_t lamprey_registry_known_bytes(const struct lamprey_comm *comm) {
+    const uintptr_t offset = (uintptr_t)comm->context_slot - (uintptr_t)comm->handle;
+    return offset <= LARGEST_SLOT_OFFSET ? offset : 0;
+}
+
+bool lamprey_registry_is_empty(void) {
+    pthread_rwlock_rdlock(&lock);
+    const bool is_empty = comms == NULL;
     pthread_rwlock_unlock(&lock);
+    return is_empty;
+}
+
+static void visit_and_unlock(lamprey_visitor *visit, void *context) {
+    for (struct lamprey_comm *comm = comms; comm != NULL; comm = comm->next)
+        visit(comm, context);
+    pthread_rwlock_unlock(&lock);
+}
+
+void lamprey_registry_visit(lamprey_visitor *visit, void *context) {
+    pthread_rwlock_rdlock(&lock);
+    visit_and_unlock(visit, context);
+}
+
+void lamprey_registry_try_visit(lamprey_visitor *visit, void *context) {
+    if (pthread_rwlock_tryrdlock(&lock) == 0)
+        visit_and_unlock(visit, context);
 }

@@ -14,8 +14,9 @@ struct lamprey_request {
     cudaStream_t stream;
 };
 
-/* Looks only at what is equal on all ranks: count, type, op and the agreed limit. */
-bool lamprey_request_is_eligible(const struct lamprey_request *request, size_t max_bytes);
+/* Of a valid call, looks only at what is equal on all ranks: count, type, op and the plan. */
+bool lamprey_request_is_eligible(const struct lamprey_request *request,
+                                 const struct lamprey_comm *comm);
 
 /* Adds an eligible request to the team's open batch, and counts it. Needs comm->lock. */
 CUresult lamprey_request_launch(const struct lamprey_request *request, struct lamprey_comm *comm);

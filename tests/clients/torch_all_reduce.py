@@ -1,66 +1,104 @@
-"""An ordinary torch.distributed program, which knows nothing of the plugin.
-
-It makes 9 small all-reduces and 1 large one on the world, and checks each result.
-usage: mpirun python3 torch_all_reduce.py RENDEZVOUS_FILE
-"""
-
-import os
-import sys
+"""torch.distributed. Each feature has a process group of its own, and so its own counts."""
 
 import torch
 import torch.distributed as dist
-
-RANK = int(os.environ["OMPI_COMM_WORLD_RANK"])
-RANKS = int(os.environ["OMPI_COMM_WORLD_SIZE"])
+from ranks import FOLDER, RANK, RANKS, reduced, values
 
 
-def values(rank, count, seed):
-    """Whole numbers, whose sum is exact in every type and order."""
-    generator = torch.Generator().manual_seed(seed * 100 + rank)
-    return torch.randint(-15, 16, (count,), generator=generator).float()
+def tensor_of(count, seed, dtype=torch.float32):
+    return torch.tensor(values(RANK, count, seed), dtype=dtype, device="cuda")
 
 
-def check(tensor, seed):
-    expected = sum(values(rank, tensor.numel(), seed) for rank in range(RANKS))
-    assert torch.equal(tensor.float().cpu(), expected), (tensor.dtype, tensor.numel(), seed)
+def check(tensor, seed, **how):
+    assert tensor.tolist() == reduced(tensor.numel(), seed, **how), (tensor.dtype, seed)
 
 
-def check_eager(count, dtype, seed):
-    tensor = values(RANK, count, seed).to("cuda", dtype)
-    dist.all_reduce(tensor)
-    check(tensor, seed)
+def eager(group):
+    """14 small calls and a large one."""
+    for dtype in (torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int64):
+        for count in (3, 4000):
+            tensor = tensor_of(count, count, dtype)
+            dist.all_reduce(tensor, group=group)
+            check(tensor, count)
+    for op, reduce in (
+        (dist.ReduceOp.MIN, min),
+        (dist.ReduceOp.MAX, max),
+        (dist.ReduceOp.AVG, lambda column: sum(column) / RANKS),
+    ):
+        tensor = tensor_of(100, 1)
+        dist.all_reduce(tensor, op, group)
+        check(tensor, 1, reduce=reduce)
+    dist.barrier(group, device_ids=[torch.cuda.current_device()])
+    large = torch.full((1 << 20,), RANK + 1.0, device="cuda")
+    dist.all_reduce(large, group=group)
+    assert bool((large == RANKS * (RANKS + 1) / 2).all())
 
 
-def check_async():
-    tensor = values(RANK, 1001, 7).cuda()
-    dist.all_reduce(tensor, async_op=True).wait()
-    check(tensor, 7)
+def asynchronous(group):
+    """4 calls, in flight together and among synchronous ones."""
+    tensors = [tensor_of(1001, seed) for seed in range(4)]
+    works = [dist.all_reduce(t, group=group, async_op=i != 2) for i, t in enumerate(tensors)]
+    for work in filter(None, works):
+        work.wait()
+    for seed, tensor in enumerate(tensors):
+        check(tensor, seed)
 
 
-def check_graph():
+def coalesced(group):
+    """3 small calls and a large one, in one NCCL group."""
+    tensors = [tensor_of(count, count) for count in (5, 600, 600000, 7000)]
+    with dist._coalescing_manager(group):
+        for tensor in tensors:
+            dist.all_reduce(tensor, group=group)
+    for tensor in tensors:
+        check(tensor, tensor.numel())
+
+
+def captured(group):
+    """An eager call, and 2 in a graph."""
     source = torch.zeros(4096, device="cuda", dtype=torch.bfloat16)
+    dist.all_reduce(source, group=group)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         first = source * 2
-        dist.all_reduce(first)
+        dist.all_reduce(first, group=group)
         second = source * -1
-        dist.all_reduce(second)
+        dist.all_reduce(second, group=group, async_op=True).wait()
         result = first + second
-    for seed in range(10, 30):
-        source.copy_(values(RANK, 4096, seed))
+    for seed in range(20):
+        source.copy_(tensor_of(4096, seed))
         graph.replay()
         check(result, seed)
+    graph.reset()
+
+
+def data_parallel(group):
+    """A call in each of 3 steps."""
+    layer = torch.nn.Linear(64, 1, bias=False, device="cuda")
+    model = torch.nn.parallel.DistributedDataParallel(layer, process_group=group)
+    for seed in range(3):
+        model.zero_grad()
+        model(tensor_of(64, seed)).sum().backward()
+        check(layer.weight.grad[0] * RANKS, seed)
+
+
+def in_pairs():
+    """A call with this rank's neighbour."""
+    group, _ = dist.new_subgroups(2)
+    tensor = tensor_of(300, 9)
+    dist.all_reduce(tensor, group=group)
+    check(tensor, 9, ranks=dist.get_process_group_ranks(group))
+    dist.destroy_process_group(group)
 
 
 def main():
     torch.cuda.set_device(RANK % torch.cuda.device_count())
-    dist.init_process_group("nccl", f"file://{sys.argv[1]}", rank=RANK, world_size=RANKS)
-    for dtype in (torch.float32, torch.float16, torch.bfloat16):
-        check_eager(3, dtype, 1)
-        check_eager(8000, dtype, 2)
-    check_eager(4 << 20, torch.float32, 3)
-    check_async()
-    check_graph()
+    dist.init_process_group("nccl", f"file://{FOLDER}/store", rank=RANK, world_size=RANKS)
+    for feature in (eager, asynchronous, coalesced, captured, data_parallel):
+        group = dist.new_group()
+        feature(group)
+        dist.destroy_process_group(group)
+    in_pairs()
     dist.destroy_process_group()
 
 

@@ -78,6 +78,9 @@ static void check_plain_forms(const struct buffers *buffers) {
 }
 
 #ifdef NCCL_COLLCONFIG_INITIALIZER
+#pragma weak ncclAllReduceConfig
+#pragma weak ncclBroadcastConfig
+
 static float summed(int index) {
     return (input_of(0, index) + greatest(index)) * (float)world.ranks / 2;
 }
@@ -111,7 +114,8 @@ void scenario_other_collectives(void) {
 
     check_plain_forms(&buffers);
 #ifdef NCCL_COLLCONFIG_INITIALIZER
-    check_configured_forms(&buffers);
+    if (ncclAllReduceConfig != NULL)
+        check_configured_forms(&buffers);
 #endif
     sample_destroy(&memory);
     job_warm_up(&job);

@@ -4,6 +4,6 @@
 #include "tests/scenarios/scenarios.h"
 
 /* For real NCCL only, since the stand-in has none of these calls. */
-DECLARE_SCENARIO(other_collectives)
+DECLARE_SCENARIO(other_collectives, 0)
 
 #endif

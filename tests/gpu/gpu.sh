@@ -26,3 +26,28 @@ can_run() {
     fi
     return 1
 }
+
+run_scenarios=$top_builddir/tests/gpu/run_scenarios
+scenario_command=("$run_scenarios")
+
+# usage: check_scenarios HOW RANKS NAME...
+# One job of scenario_command runs them all; after a failure, a new job takes the rest.
+check_scenarios() {
+    local how="in $2 process(es)${1:+, $1}" ranks=$2 output status
+    shift 2
+    while (($# > 0)); do
+        output=$(run_ranks 900 "$ranks" "${scenario_command[@]}" "$@")
+        status=$?
+        echo "$output" >&2
+        while (($# > 0)) && grep -qx "passed $1" <<<"$output"; do
+            tap_pass "$1 $how"
+            shift
+        done
+        if (($# > 0)); then
+            tap_fail "$1 $how (status $status)"
+            shift
+        elif ((status != 0)); then
+            tap_fail "a clean exit $how (status $status)"
+        fi
+    done
+}

@@ -1,40 +1,66 @@
-/* Runs the named scenarios on real GPUs under mpirun, or lists them. Rank 0 prints each pass. */
+/*
+ * usage: mpirun run_scenarios [--stock] NAME...     Rank 0 prints each pass.
+ *        run_scenarios [--stock] --list             Those for any world, each with its least NCCL.
+ *
+ * A scenario that takes longer than SCENARIO_SECONDS (120) has hung, and ends the job.
+ */
+#include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/gpu/collectives.h"
 #include "tests/scenarios/job.h"
 #include "tools/support/world_mpi.h"
 
-#define GPU_SCENARIOS(X) SCENARIOS(X) X(other_collectives) X(replay_after_abort) X(one_process)
+static const struct scenario contract[] = {CONTRACT_SCENARIOS(SCENARIO_ROW)
+                                               SCENARIO_ROW(other_collectives, 0){0}};
+static const struct scenario plugin_only[] = {PLUGIN_SCENARIOS(SCENARIO_ROW)
+                                                  SCENARIO_ROW(replay_after_abort, 0){0}};
+static const struct scenario own_world[] = {WORLD_SCENARIOS(SCENARIO_ROW){0}};
 
-static const struct scenario scenarios[] = {GPU_SCENARIOS(SCENARIO_ROW)};
+static void list(const struct scenario *scenario) {
+    for (; scenario->name != NULL; scenario++)
+        printf("%s %d\n", scenario->name, scenario->least_nccl);
+}
+
+static const struct scenario *find(const char *name) {
+    const struct scenario *const tables[] = {contract, plugin_only, own_world};
+    for (size_t table = 0; table < LENGTH(tables); table++)
+        for (const struct scenario *scenario = tables[table]; scenario->name != NULL; scenario++)
+            if (strcmp(scenario->name, name) == 0)
+                return scenario;
+    fail_at(__FILE__, __LINE__, "there is no scenario \"%s\"; try --list", name);
+}
 
 static void run(const struct scenario *scenario) {
+    const char *seconds = getenv("SCENARIO_SECONDS");
+    alarm(seconds != NULL ? (unsigned)strtoul(seconds, NULL, 10) : 120);
     scenario->run();
+    REQUIRE(!scenario_on_stock ||
+                dlopen("libnccl-tuner-lamprey.so", RTLD_LAZY | RTLD_NOLOAD) == NULL,
+            "the plugin is loaded");
     world_barrier();
     if (world.rank == 0)
         printf("passed %s\n", scenario->name);
     fflush(stdout);
 }
 
-static const struct scenario *find(const char *name) {
-    size_t index = 0;
-    while (index < LENGTH(scenarios) && strcmp(scenarios[index].name, name) != 0)
-        index++;
-    REQUIRE(index < LENGTH(scenarios), "there is no scenario \"%s\"; try --list", name);
-    return &scenarios[index];
-}
-
 int main(int argc, char **argv) {
-    if (argc < 2 || strcmp(argv[1], "--list") == 0) {
-        for (size_t i = 0; i < LENGTH(scenarios); i++)
-            puts(scenarios[i].name);
+    scenario_on_stock = argc > 1 && strcmp(argv[1], "--stock") == 0;
+    const int first = 1 + scenario_on_stock;
+    if (argc <= first || strcmp(argv[first], "--list") == 0) {
+        list(contract);
+        if (!scenario_on_stock)
+            list(plugin_only);
         return 0;
     }
+    if (scenario_on_stock)
+        unsetenv("NCCL_TUNER_PLUGIN");
     world_mpi_start();
     scenario_effort = 100;
-    for (int i = 1; i < argc; i++)
+    for (int i = first; i < argc; i++)
         run(find(argv[i]));
     world_mpi_stop();
     return 0;

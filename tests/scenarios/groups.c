@@ -1,7 +1,7 @@
 /* Groups, and non-blocking communicators, whose launch is held back in the same way. */
 #include "tests/scenarios/job.h"
 
-enum { SMALL_COUNT = 500, DELAY_US = 20000 };
+enum { SMALL_COUNT = 500 };
 
 static void check_nested(struct job *job) {
     struct sample samples[20];
@@ -40,7 +40,7 @@ static void check_mixed(struct job *job, bool captured) {
     if (captured)
         gpu_begin_capture(job->stream);
     else
-        gpu_delay(other, DELAY_US);
+        gpu_delay(other, JOB_DELAY_US);
     MUST(ncclGroupStart());
     job_all_reduce(job, &samples[0], job->stream);
     job_all_reduce(job, &samples[1], job->stream);
@@ -166,12 +166,14 @@ void scenario_groups_that_do_not_launch(void) {
 /* NCCL sorts a group's communicators, so ranks may name them in opposite orders on one stream. */
 void scenario_two_communicators(void) {
     struct job jobs[] = {job_open(), job_open()};
-    struct sample samples[] = {job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED),
-                               job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED)};
+    struct sample samples[4];
+    for (size_t i = 0; i < LENGTH(samples); i++)
+        samples[i] = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
     MUST(ncclGroupStart());
     for (int turn = 0; turn < 2; turn++) {
         const int which = (turn + world.rank) % 2;
         job_all_reduce(&jobs[which], &samples[which], jobs[0].stream);
+        job_all_reduce(&jobs[which], &samples[which + 2], jobs[0].stream);
     }
     MUST(ncclGroupEnd());
     job_finish(&jobs[0], samples, LENGTH(samples));
@@ -211,7 +213,7 @@ void scenario_non_blocking(void) {
     struct sample samples[] = {job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE),
                                job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED)};
     CUstream other = gpu_new_stream();
-    gpu_delay(other, DELAY_US);
+    gpu_delay(other, JOB_DELAY_US);
     job_all_reduce(&job, &samples[0], other);
     job_all_reduce(&job, &samples[1], job.stream);
     job_finish(&job, samples, LENGTH(samples));

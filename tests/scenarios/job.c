@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 int scenario_effort = 1;
+bool scenario_on_stock;
 
 void job_configure(const char *algorithm) {
     char limit[16];
@@ -29,6 +30,11 @@ struct stats job_close(struct job *job) {
     MUST(ncclCommCount(job->comm, &ranks));
     MUST(cu.StreamSynchronize(job->stream));
     MUST(cu.StreamDestroy(job->stream));
+    if (scenario_on_stock) {
+        const ncclResult_t result = ncclCommDestroy(job->comm);
+        REQUIRE(result == ncclSuccess || result == ncclInProgress, "destroy returned %d", result);
+        return (struct stats){0};
+    }
     const struct stats stats = stats_from_destroying(job->comm);
     REQUIRE(stats.rank == rank && stats.ranks == ranks && stats.fast == job->fast &&
                 stats.delegated == job->delegated,
@@ -40,6 +46,8 @@ struct stats job_close(struct job *job) {
 struct sample job_describe(ncclDataType_t type, size_t count, enum sample_values values) {
     static uint32_t seed;
     seed += 1 << 16;
+    if (scenario_on_stock && world.ranks > 2 && values != SAMPLE_GIVEN)
+        values = SAMPLE_WHOLE;
     return (struct sample){.type = type,
                            .count = count,
                            .values = values,
@@ -69,6 +77,18 @@ void job_all_reduce(struct job *job, const struct sample *sample, CUstream strea
         job->delegated++;
 }
 
+void job_delay_if(int parity, CUstream stream) {
+    if (world.rank % 2 == parity)
+        gpu_delay(stream, JOB_DELAY_US);
+}
+
+CUgraphExec job_capture(struct job *job, const struct sample *sample, int calls) {
+    gpu_begin_capture(job->stream);
+    for (int call = 0; call < calls; call++)
+        job_all_reduce(job, sample, job->stream);
+    return gpu_end_capture(job->stream);
+}
+
 void job_finish(struct job *job, struct sample *samples, size_t count) {
     MUST(cu.StreamSynchronize(job->stream));
     for (size_t i = 0; i < count; i++) {
@@ -81,4 +101,27 @@ void job_warm_up(struct job *job) {
     struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_ROUNDED);
     job_all_reduce(job, &sample, job->stream);
     job_finish(job, &sample, 1);
+}
+
+void job_check_sum(struct job *job, uint32_t salt) {
+    /* Not from job_describe, whose seeds must advance alike on all ranks of the world. */
+    struct sample sample = {.type = ncclFloat32,
+                            .count = 500,
+                            .values = scenario_on_stock ? SAMPLE_WHOLE : SAMPLE_ROUNDED,
+                            .seed = salt + 16 * (uint32_t)job->fast};
+    MUST(ncclCommUserRank(job->comm, &sample.rank));
+    MUST(ncclCommCount(job->comm, &sample.ranks));
+    sample_create(&sample);
+    MUST(world_await(job->comm, sample_all_reduce(&sample, job->comm, job->stream)));
+    *(sample.ranks > 1 ? &job->fast : &job->delegated) += 1;
+    job_finish(job, &sample, 1);
+}
+
+int64_t job_free_gpu_bytes(void) {
+    size_t free_bytes;
+    size_t total;
+    world_barrier();
+    MUST(cu.MemGetInfo(&free_bytes, &total));
+    world_barrier();
+    return (int64_t)free_bytes;
 }

@@ -1,50 +1,59 @@
 /*
  * Ordinary NCCL programs that check what they get. Every rank of the world runs the same one: under
  * Open MPI on real GPUs and NCCL, or forked on the stand-in. A failure ends the process.
+ *
+ * Each row is X(name, the first NCCL version that has its calls, or 0).
  */
 #ifndef LAMPREY_TESTS_SCENARIOS_H
 #define LAMPREY_TESTS_SCENARIOS_H
 
-#define SCENARIOS(X)                                                                               \
-    X(default_limits)                                                                              \
-    X(every_size)                                                                                  \
-    X(lamport_one_shot)                                                                            \
-    X(barrier_one_shot)                                                                            \
-    X(barrier_two_shot)                                                                            \
-    X(other_calls)                                                                                 \
-    X(fast_peer)                                                                                   \
-    X(streams)                                                                                     \
-    X(graphs)                                                                                      \
-    X(graphs_without_events)                                                                       \
-    X(groups)                                                                                      \
-    X(group_with_send)                                                                             \
-    X(groups_that_do_not_launch)                                                                   \
-    X(two_communicators)                                                                           \
-    X(non_blocking)                                                                                \
-    X(unhooked_rank)                                                                               \
-    X(late_rank)                                                                                   \
-    X(ranks_differ)                                                                                \
-    X(abort)                                                                                       \
-    X(shrink)                                                                                      \
-    X(remake)
+#include <stdbool.h>
 
-#define DECLARE_SCENARIO(name) void scenario_##name(void);
-SCENARIOS(DECLARE_SCENARIO)
+/* What programs may rely on. These also run on stock NCCL, which shows that they may. */
+#define CONTRACT_SCENARIOS(X)                                                                      \
+    X(every_type, 0)                                                                               \
+    X(sentinel, 0)                                                                                 \
+    X(every_size, 0)                                                                               \
+    X(buffers, 0) X(other_calls, 0) X(fast_peer, 0) X(streams, 0) X(graphs, 0)                     \
+        X(graphs_without_events, 0) X(groups, 0) X(group_with_send, 0)                             \
+            X(groups_that_do_not_launch, 0) X(two_communicators, 0) X(non_blocking, 0) X(split, 0) \
+                X(shrink, 0) X(grow, 22902) X(finalize, 0) X(abort, 0) X(abort_of_a_relative, 0)   \
+                    X(revoke, 22807) X(shrink_with_abort, 0) X(suspend, 22907) X(remake, 0)
 
-/* For a world of one process, which makes 2 to 4 ranks of its own. */
-DECLARE_SCENARIO(one_process)
+/* What only the plugin promises. */
+#define PLUGIN_SCENARIOS(X)                                                                        \
+    X(default_limits, 0)                                                                           \
+    X(lamport_one_shot, 0)                                                                         \
+    X(barrier_one_shot, 0)                                                                         \
+    X(barrier_two_shot, 0) X(unhooked_rank, 0) X(late_rank, 0) X(ranks_differ, 0)                  \
+        X(suspend_frees_memory, 22907)
+
+/* Part of the contract, but each for a world of its own. */
+#define WORLD_SCENARIOS(X)                                                                         \
+    X(one_thread, 0) /* one process, which makes 2 to 4 ranks */                                   \
+    X(threads, 0)    /* processes of two ranks each */                                             \
+    X(pipeline, 0)   /* four processes that have not used NCCL yet */
+
+#define DECLARE_SCENARIO(name, least_nccl) void scenario_##name(void);
+CONTRACT_SCENARIOS(DECLARE_SCENARIO)
+PLUGIN_SCENARIOS(DECLARE_SCENARIO)
+WORLD_SCENARIOS(DECLARE_SCENARIO)
 
 /* It leaves the plugin's GPU memory allocated, as it must. */
-DECLARE_SCENARIO(replay_after_abort)
+DECLARE_SCENARIO(replay_after_abort, 0)
 
 struct scenario {
     const char *name;
     void (*run)(void);
+    int least_nccl;
 };
 
-#define SCENARIO_ROW(name) {#name, scenario_##name},
+#define SCENARIO_ROW(name, least_nccl) {#name, scenario_##name, least_nccl},
 
 /* Multiplies the number of repetitions: 1 on the stand-in, more on a GPU. */
 extern int scenario_effort;
+
+/* Set when the plugin is not loaded, and so has no counts to check. */
+extern bool scenario_on_stock;
 
 #endif

@@ -14,7 +14,7 @@ static void check_one(struct job *job, ncclDataType_t type, size_t count,
     sample.in_place = own % 2 == 1;
     sample.input_shift = own % 3 == 1 ? own / 3 % 3 + 1 : 0;
     sample.output_shift = own % 5 == 2 ? 1 : 0;
-    sample.in_host_memory = own % 7 == 3 && count < 20000;
+    sample.kind = own % 7 == 3 && count < 20000 ? MEMORY_PINNED : MEMORY_PLAIN;
     sample_create(&sample);
     job_all_reduce(job, &sample, job->stream);
     job_finish(job, &sample, 1);
@@ -66,24 +66,28 @@ void scenario_default_limits(void) {
 }
 
 /* In rank order 1e8 + 1 - 1e8 + 1 is 1; in any other, 0 or 2. Further ranks add zero. */
-static void check_sum_order(struct job *job) {
-    static const float terms[] = {1e8F, 1, -1e8F, 1};
+static void check_sum_order(struct job *job, size_t count) {
+    static const uint64_t terms[][SAMPLE_MAX_RANKS] = {
+        {0x4cbebc20, 0x3f800000, 0xccbebc20, 0x3f800000}};
     static const float sums[] = {1e8F, 1e8F, 0, 1};
-    float value = world.rank < 4 ? terms[world.rank] : 0;
-    struct sample sample = job_chain(1);
-    gpu_copy((uintptr_t)sample.input, (uintptr_t)&value, sizeof value);
+    struct sample sample = job_describe(ncclFloat32, count, SAMPLE_GIVEN);
+    sample.given = terms;
+    sample.given_count = 1;
+    sample_create(&sample);
     job_all_reduce(job, &sample, job->stream);
     MUST(cu.StreamSynchronize(job->stream));
-    gpu_copy((uintptr_t)&value, (uintptr_t)sample.output, sizeof value);
-    REQUIRE(value == sums[world.ranks < 4 ? world.ranks - 1 : 3], "the sum is %g", value);
-    sample_destroy(&sample);
+    float last;
+    gpu_copy((uintptr_t)&last, (uintptr_t)((float *)sample.output + count - 1), sizeof last);
+    REQUIRE(last == sums[world.ranks < 4 ? world.ranks - 1 : 3], "the sum is %g", last);
+    job_finish(job, &sample, 1);
 }
 
 static void check_algorithm(const char *algorithm) {
     job_configure(algorithm);
     struct job job = job_adopt(world_new_comm(true));
     check_small_counts(&job);
-    check_sum_order(&job);
+    check_sum_order(&job, 1);
+    check_sum_order(&job, JOB_MAX_BYTES / 4);
     check_one(&job, ncclBfloat16, JOB_MAX_BYTES / 2 - 3, SAMPLE_ROUNDED);
     check_one(&job, ncclFloat32, JOB_MAX_BYTES / 4, SAMPLE_SPECIAL);
     job_close(&job);
@@ -105,23 +109,22 @@ void scenario_other_calls(void) {
     struct job job = job_open();
     job_warm_up(&job);
 
-    struct sample integers = job_sample(ncclInt32, 1000, SAMPLE_WHOLE);
-    MUST(sample_all_reduce(&integers, job.comm, job.stream));
-    job_finish(&job, &integers, 1);
-
-    float value = (float)world.rank;
-    struct sample one = job_chain(1);
-    gpu_copy((uintptr_t)one.input, (uintptr_t)&value, sizeof value);
-    MUST(ncclAllReduce(one.input, one.output, 1, ncclFloat32, ncclMax, job.comm, job.stream));
-    MUST(ncclAllReduce(one.input, one.output, 0, ncclFloat32, ncclSum, job.comm, job.stream));
-    MUST(cu.StreamSynchronize(job.stream));
-    gpu_copy((uintptr_t)&value, (uintptr_t)one.output, sizeof value);
-    REQUIRE(value == (float)(world.ranks - 1), "the maximum is %g", value);
-
-    REQUIRE(ncclAllReduce(one.input, one.output, 1, ncclNumTypes, ncclSum, job.comm, job.stream) ==
+    struct sample sample = job_sample(ncclFloat32, 1000, SAMPLE_WHOLE);
+    void *input = sample.input;
+    void *output = sample.output;
+    ncclRedOp_t own_sum;
+    MUST(ncclRedOpCreatePreMulSum(&own_sum, &(float){1}, ncclFloat32, ncclScalarHostImmediate,
+                                  job.comm));
+    MUST(ncclAllReduce(input, output, sample.count, ncclFloat32, own_sum, job.comm, job.stream));
+    MUST(ncclRedOpDestroy(own_sum, job.comm));
+    MUST(ncclAllReduce(input, output, 0, ncclFloat32, ncclSum, job.comm, job.stream));
+    REQUIRE(ncclAllReduce(input, output, 1, ncclNumTypes, ncclSum, job.comm, job.stream) ==
                 ncclInvalidArgument,
             "a bad type was accepted");
-    sample_destroy(&one);
+    REQUIRE(ncclAllReduce(input, output, 1, ncclFloat32, (ncclRedOp_t)-1, job.comm, job.stream) ==
+                ncclInvalidArgument,
+            "a bad operation was accepted");
+    job_finish(&job, &sample, 1);
     job.delegated += 4;
     job_warm_up(&job);
     job_close(&job);

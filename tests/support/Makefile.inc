@@ -40,10 +40,16 @@ tests_support_standin_libnvidia_ml_so_1_SOURCES = \
 	tests/support/standin/nvml.cpp
 tests_support_standin_libnvidia_ml_so_1_LDFLAGS = $(SHARED) -Wl,-soname,libnvidia-ml.so.1
 
-tests_support_standin_libnccl_so_2_SOURCES = \
-	tests/support/standin/exchange.c \
-	tests/support/standin/exchange.h \
-	tests/support/standin/nccl.c
+standin_nccl_sources = \
+	tests/support/standin/nccl/comm.h \
+	tests/support/standin/nccl/creation.c \
+	tests/support/standin/nccl/enqueue.c \
+	tests/support/standin/nccl/exchange.c \
+	tests/support/standin/nccl/exchange.h \
+	tests/support/standin/nccl/lifecycle.c \
+	tests/support/standin/nccl/queries.c \
+	tests/support/standin/nccl/tuner.c
+tests_support_standin_libnccl_so_2_SOURCES = $(standin_nccl_sources)
 tests_support_standin_libnccl_so_2_CFLAGS = $(C11_FLAGS) -fPIC
 tests_support_standin_libnccl_so_2_LDFLAGS = $(SHARED) -Wl,-soname,libnccl.so.2
 tests_support_standin_libnccl_so_2_LDADD = $(support) -lm

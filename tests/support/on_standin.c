@@ -28,6 +28,10 @@ int count_launches(const char *part) {
     return STANDIN(standin_launches)(part);
 }
 
+void set_fault(const char *fault) {
+    STANDIN(standin_set_fault)(fault);
+}
+
 static int count_open_files(void) {
     int open = 0;
     for (int file = 0; file < 256; file++)
@@ -36,7 +40,7 @@ static int count_open_files(void) {
 }
 
 static void checked_rank(void) {
-    setenv("NCCL_TUNER_PLUGIN", "lamprey", 1);
+    setenv("NCCL_TUNER_PLUGIN", "lamprey", 0);
     /* Eight ranks may share two busy cores. */
     setenv("LAMPREY_SETUP_TIMEOUT", "60s", 1);
     if (prepare_rank != NULL)

@@ -2,6 +2,7 @@ AM_CPPFLAGS += $(CHECK_CFLAGS)
 test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir)"'
 
 unit_tests = \
+	tests/unit/test_chain \
 	tests/unit/test_exit \
 	tests/unit/test_late_library \
 	tests/unit/test_rebind \
@@ -11,10 +12,12 @@ unit_tests = \
 	tests/unit/test_scenarios \
 	tests/unit/test_settings \
 	tests/unit/test_setup \
-	tests/unit/test_standin
+	tests/unit/test_standin \
+	tests/unit/test_static \
+	tests/unit/test_suspension
 
 check_PROGRAMS += $(unit_tests)
-TESTS += $(unit_tests)
+TESTS += $(unit_tests) tests/unit/ways_in.test
 
 suite = tests/support/libsuite.a tests/libscenarios.a $(support) $(standin)/libnccl.so.2
 tests_unit_test_exit_LDADD = $(suite) $(CHECK_LIBS) -lm
@@ -23,6 +26,26 @@ tests_unit_test_routing_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_scenarios_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_setup_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_standin_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_suspension_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+tests_unit_test_chain_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
+tests_unit_test_chain_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+# It exports its NCCL, as some frameworks do.
+tests_unit_test_static_SOURCES = tests/unit/test_static.c $(standin_nccl_sources)
+tests_unit_test_static_CFLAGS = $(fixture_flags)
+tests_unit_test_static_LDFLAGS = -rdynamic
+tests_unit_test_static_LDADD = tests/support/libsuite.a tests/libscenarios.a $(support) \
+	$(CHECK_LIBS) -lm
+
+check_PROGRAMS += tests/support/run_on_standin
+tests_support_run_on_standin_LDADD = $(suite) -lm
+
+check_PROGRAMS += tests/fixtures/libmodule.so
+tests_fixtures_libmodule_so_SOURCES = tests/fixtures/module.c
+tests_fixtures_libmodule_so_CFLAGS = $(fixture_flags)
+tests_fixtures_libmodule_so_LDFLAGS = $(SHARED)
+tests_fixtures_libmodule_so_LDADD = $(standin)/libnccl.so.2
 
 tests_unit_test_settings_SOURCES = tests/unit/test_settings.c plugin/nccl/environment.c
 tests_unit_test_settings_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
@@ -43,7 +66,6 @@ tests_unit_fixtures_libextension_so_LDADD = $(standin)/libnccl.so.2
 fixtures = tests/unit/fixtures
 provider = $(fixtures)/libprovider.so
 find_provider = -Wl,-rpath,$(abs_top_builddir)/$(fixtures)
-fixture_flags = $(C11_FLAGS) -fPIC
 
 tests_unit_test_rebind_SOURCES = tests/unit/test_rebind.c tests/unit/fixtures/caller.c
 tests_unit_test_rebind_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)

@@ -19,30 +19,36 @@ static const struct limits {
     {2, HOPPER, LAMPREY_LINK_NVLINK, {256, 2048, 0}},
     {3, AMPERE, LAMPREY_LINK_NVLINK, {256, 384, 2048}},
     {4, HOPPER, LAMPREY_LINK_SAME_GPU, {256, 384, 2048}},
-    {5, HOPPER, LAMPREY_LINK_NVLINK, {128, 0, 1024}},
-    {8, HOPPER, LAMPREY_LINK_NVLINK, {128, 0, 1024}},
+    {5, HOPPER, LAMPREY_LINK_NVLINK, {128, 128, 1024}},
+    {8, HOPPER, LAMPREY_LINK_NVLINK, {128, 128, 1024}},
     {4, BLACKWELL, LAMPREY_LINK_NVLINK, {256, 1024, 2048}},
     {8, BLACKWELL, LAMPREY_LINK_NVLINK, {256, 512, 1024}},
-    {2, HOPPER, LAMPREY_LINK_PCIE, {32, 0, 0}},
-    {8, BLACKWELL, LAMPREY_LINK_PCIE, {32, 0, 0}},
+    {2, HOPPER, LAMPREY_LINK_PCIE, {32, 32, 0}},
+    {8, BLACKWELL, LAMPREY_LINK_PCIE, {32, 32, 0}},
 };
+
+static void check_routes(const struct lamprey_plan *plan, const struct limits *row,
+                         enum lamprey_type type, int first_algorithm) {
+    size_t previous = 0;
+    for (int algorithm = first_algorithm; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
+        ck_assert_int_eq(plan->regions[algorithm].bytes == 0, row->kib[algorithm] == 0);
+        if (row->kib[algorithm] << 10 <= previous)
+            continue;
+        ck_assert_int_eq(lamprey_plan_route(plan, type, previous + 1), algorithm);
+        previous = row->kib[algorithm] << 10;
+        ck_assert_int_eq(lamprey_plan_route(plan, type, previous), algorithm);
+    }
+    ck_assert_uint_eq(plan->max_bytes, previous);
+}
 
 START_TEST(each_algorithm_serves_up_to_its_limit) {
     const struct limits *row = &limits[_i];
     struct lamprey_plan plan;
     lamprey_plan_make(row->ranks, row->generation, row->link, &automatic, &plan);
-    size_t previous = 0;
-    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
-        if (row->kib[algorithm] == 0) {
-            ck_assert_uint_eq(plan.regions[algorithm].bytes, 0);
-            continue;
-        }
-        ck_assert_int_eq(lamprey_plan_route(&plan, previous + 1), algorithm);
-        previous = row->kib[algorithm] << 10;
-        ck_assert_int_eq(lamprey_plan_route(&plan, previous), algorithm);
-    }
-    ck_assert_uint_eq(plan.max_bytes, previous);
+    check_routes(&plan, row, LAMPREY_F32, LAMPREY_LAMPORT_ONE_SHOT);
+    check_routes(&plan, row, LAMPREY_I32, LAMPREY_BARRIER_ONE_SHOT);
     ck_assert_uint_le(plan.scratch_bytes, 16 << 20);
+    ck_assert_int_eq(plan.has_fp8, row->generation != AMPERE);
 }
 END_TEST
 
@@ -51,13 +57,16 @@ START_TEST(a_forced_algorithm_serves_every_size) {
     struct lamprey_plan plan;
     lamprey_plan_make(4, HOPPER, LAMPREY_LINK_NVLINK, &settings, &plan);
     ck_assert_uint_eq(plan.max_bytes, 2 << 20);
-    ck_assert_int_eq(lamprey_plan_route(&plan, 1), _i);
-    ck_assert_int_eq(lamprey_plan_route(&plan, plan.max_bytes), _i);
+    ck_assert_int_eq(lamprey_plan_route(&plan, LAMPREY_F16, 2), _i);
+    ck_assert_int_eq(lamprey_plan_route(&plan, LAMPREY_F16, plan.max_bytes), _i);
+    ck_assert_int_eq(lamprey_plan_route(&plan, LAMPREY_U8, 1),
+                     _i == LAMPREY_LAMPORT_ONE_SHOT ? LAMPREY_BARRIER_ONE_SHOT : _i);
 }
 END_TEST
 
-static void check_message_fits(const struct lamprey_plan *plan, size_t bytes) {
-    const enum lamprey_algorithm algorithm = lamprey_plan_route(plan, bytes);
+static void check_message_fits(const struct lamprey_plan *plan, enum lamprey_type type,
+                               size_t bytes) {
+    const enum lamprey_algorithm algorithm = lamprey_plan_route(plan, type, bytes);
     const struct lamprey_region *region = &plan->regions[algorithm];
     const size_t shares = algorithm == LAMPREY_BARRIER_TWO_SHOT ? (size_t)plan->ranks : 1;
     const size_t blocks = lamprey_plan_blocks(plan, algorithm, bytes);
@@ -80,8 +89,9 @@ START_TEST(any_plan_holds_any_message_within_its_limit) {
         lamprey_plan_make(2 + round % 7, HOPPER + round % 2, LAMPREY_LINK_NVLINK, &settings, &plan);
         ck_assert_uint_eq(plan.max_bytes, settings.max_bytes);
         ck_assert_uint_le(plan.scratch_bytes, UINT32_MAX);
-        check_message_fits(&plan, plan.max_bytes);
-        check_message_fits(&plan, 1 + (size_t)rand_r(&seed) % plan.max_bytes);
+        const enum lamprey_type type = rand_r(&seed) % LAMPREY_TYPES;
+        check_message_fits(&plan, type, plan.max_bytes);
+        check_message_fits(&plan, type, 1 + (size_t)rand_r(&seed) % plan.max_bytes);
     }
 }
 END_TEST

@@ -6,7 +6,10 @@
 #include "tests/support/suite.h"
 #include "tools/support/world.h"
 
-static const struct scenario scenarios[] = {SCENARIOS(SCENARIO_ROW)};
+static const struct scenario scenarios[] = {CONTRACT_SCENARIOS(SCENARIO_ROW)
+                                                PLUGIN_SCENARIOS(SCENARIO_ROW)};
+
+#define NAMED(name) (&(struct scenario){#name, scenario_##name, 0})
 
 static void check(const struct scenario *scenario, int ranks, void (*prepare)(void)) {
     ck_assert_msg(on_standin(ranks, -1, prepare, scenario->run), "%s failed at %d ranks",
@@ -34,12 +37,12 @@ START_TEST(four_ranks) {
 END_TEST
 
 START_TEST(every_size_at_five_to_eight_ranks) {
-    check(&(struct scenario){"every_size", scenario_every_size}, _i, NULL);
+    check(NAMED(every_size), _i, NULL);
 }
 END_TEST
 
 START_TEST(fast_peer_at_eight_ranks) {
-    check(&(struct scenario){"fast_peer", scenario_fast_peer}, 8, NULL);
+    check(NAMED(fast_peer), 8, NULL);
 }
 END_TEST
 
@@ -50,12 +53,31 @@ static void hold_back_ranks_two_and_three(void) {
 }
 
 START_TEST(two_shrinks_never_meet) {
-    check(&(struct scenario){"shrink", scenario_shrink}, 4, hold_back_ranks_two_and_three);
+    check(NAMED(shrink), 4, hold_back_ranks_two_and_three);
 }
 END_TEST
 
-START_TEST(one_process) {
-    check(&(struct scenario){"one_process", scenario_one_process}, 1, _i ? use_older_nccl : NULL);
+START_TEST(one_thread) {
+    check(NAMED(one_thread), 1, _i ? use_older_nccl : NULL);
+}
+END_TEST
+
+START_TEST(two_ranks_in_each_process) {
+    check(NAMED(threads), _i, NULL);
+}
+END_TEST
+
+START_TEST(pipeline) {
+    check(NAMED(pipeline), 4, _i ? use_older_nccl : NULL);
+}
+END_TEST
+
+static void use_ampere(void) {
+    setenv("STANDIN_ARCH", "80", 1);
+}
+
+START_TEST(fp8_is_left_to_nccl_before_hopper) {
+    check(NAMED(every_type), 2, use_ampere);
 }
 END_TEST
 
@@ -66,5 +88,8 @@ void add_tests(TCase *tests) {
     add_row_tests(tests, four_ranks, scenarios);
     tcase_add_loop_test(tests, every_size_at_five_to_eight_ranks, 5, 9);
     tcase_add_test(tests, fast_peer_at_eight_ranks);
-    tcase_add_loop_test(tests, one_process, 0, 2);
+    tcase_add_loop_test(tests, one_thread, 0, 2);
+    tcase_add_loop_test(tests, two_ranks_in_each_process, 1, 4);
+    tcase_add_loop_test(tests, pipeline, 0, 2);
+    tcase_add_test(tests, fp8_is_left_to_nccl_before_hopper);
 }

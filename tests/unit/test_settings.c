@@ -50,6 +50,7 @@ static const struct rejected {
     {"LAMPREY_STATS", "%s\n%n", "=\"%s?%n\": expected 1 or 0"},
     {"LAMPREY_SETUP_TIMEOUT", "0", "from 1ms"},
     {"LAMPREY_JOB", "", "expected some text"},
+    {"LAMPREY_NEXT_TUNER", " ", "expected a library's name or path"},
     {"LAMPREY_MAX_BYTE", "1", "ignoring LAMPREY_MAX_BYTE: there is no such setting"},
     {"LAMPREY_STATSS", "1", "ignoring LAMPREY_STATSS: there is no such setting"},
 };
@@ -70,6 +71,9 @@ static const struct objection {
     {"NCCL_ALGO", "tree;allgather:ring", true},
     {"NCCL_LAUNCH_ORDER_IMPLICIT", "1", true},
     {"NCCL_LAUNCH_ORDER_IMPLICIT", "0", false},
+    {"NCCL_CHECK_POINTERS", "1", true},
+    {"NCCL_CHECK_MODE", "debug_global", true},
+    {"NCCL_CHECK_MODE", "DEFAULT", false},
 };
 
 static const char *read_overheard(struct lamprey_settings *settings) {

@@ -60,7 +60,7 @@ static const struct machine {
      "not every rank came", LOUD},
     {9, "STANDIN_GPUS=9", "", "it has more than 8 ranks", LOUD},
     {1, "", "", "is not accelerated: it has a single rank", QUIET},
-    {2, "STANDIN_NCCL_NODES=2", "", "is not accelerated: it spans several nodes", QUIET},
+    {2, "NCCL_HOSTID=#", "", "is not accelerated: it spans several nodes", QUIET},
     {2, "LAMPREY_DISABLE=1", "", "is not accelerated: LAMPREY_DISABLE is set", QUIET},
     {2, "LAMPREY_MAX_BYTES=0", "", "is not accelerated: LAMPREY_MAX_BYTES is 0", QUIET},
 };

@@ -104,20 +104,50 @@ END_TEST
 
 static const struct rounding {
     ncclDataType_t type;
-    float value;
-    uint32_t bits;
+    double value;
+    uint64_t bits;
 } roundings[] = {
     {ncclFloat16, 1, 0x3c00},          {ncclFloat16, 2049, 0x6800},
     {ncclFloat16, 2051, 0x6802},       {ncclFloat16, 65519, 0x7bff},
     {ncclFloat16, 65520, 0x7c00},      {ncclFloat16, -0x1p-24F, 0x8001},
     {ncclBfloat16, -0.0F, 0x8000},     {ncclBfloat16, 257, 0x4380},
     {ncclBfloat16, 0x1p-133F, 0x0001}, {ncclBfloat16, -INFINITY, 0xff80},
+    {ncclFloat8e4m3, 17, 0x58},        {ncclFloat8e4m3, 0x1p-9, 0x01},
+    {ncclFloat8e4m3, -1000, 0xfe},     {ncclFloat8e5m2, 11, 0x4a},
+    {ncclFloat8e5m2, 1e6, 0x7b},       {ncclFloat8e5m2, INFINITY, 0x7c},
 };
 
 START_TEST(the_reference_rounds_to_nearest_even) {
     const struct rounding *row = &roundings[_i];
     ck_assert_uint_eq(number_encode(row->type, row->value), row->bits);
     ck_assert_uint_eq(number_encode(row->type, number_decode(row->type, row->bits)), row->bits);
+}
+END_TEST
+
+/* Worked out by hand from docs/arithmetic.md. */
+static const struct reduction {
+    ncclDataType_t type;
+    ncclRedOp_t op;
+    uint64_t by_rank[3];
+    uint64_t result;
+} reductions[] = {
+    {ncclInt8, ncclAvg, {0xfb, 0xfe, 0}, 0xfe},
+    {ncclInt8, ncclAvg, {100, 100, 0}, 0xee},
+    {ncclUint8, ncclAvg, {100, 100, 0}, 66},
+    {ncclInt32, ncclMin, {1, 0x80000000, 2}, 0x80000000},
+    {ncclUint32, ncclMin, {1, 0x80000000, 2}, 1},
+    {ncclUint64, ncclProd, {UINT64_MAX, 2, 3}, UINT64_MAX - 5},
+    {ncclFloat16, ncclAvg, {0x7bff, 0x7bff, 0x7bff}, 0x7bff},
+    {ncclBfloat16, ncclAvg, {0x7f7f, 0x7f7f, 0x7f7f}, 0x7f7f},
+    {ncclFloat32, ncclAvg, {1, 1, 1}, 1},
+    {ncclFloat16, ncclMax, {0x7fff, 0xbc00, 0x7c01}, 0xbc00},
+    {ncclFloat16, ncclMin, {0, 0x8000, 0}, 0x8000},
+    {ncclFloat16, ncclSum, {0x6800, 0x3c00, 0x3c00}, 0x6801},
+};
+
+START_TEST(the_reference_reduces_as_documented) {
+    const struct reduction *row = &reductions[_i];
+    ck_assert_uint_eq(number_reduce(row->type, row->op, row->by_rank, 3), row->result);
 }
 END_TEST
 
@@ -129,4 +159,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_launch_in_the_wrong_context_fails);
     tcase_add_test(tests, streams_and_events_belong_to_their_context);
     add_row_tests(tests, the_reference_rounds_to_nearest_even, roundings);
+    add_row_tests(tests, the_reference_reduces_as_documented, reductions);
 }

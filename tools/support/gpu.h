@@ -15,6 +15,8 @@
     X(CtxSetCurrent, 4000)                                                                         \
     X(MemAlloc, 3020)                                                                              \
     X(MemFree, 3020)                                                                               \
+    X(MemAllocHost, 3020)                                                                          \
+    X(MemGetInfo, 3020)                                                                            \
     X(MemAllocAsync, 11020)                                                                        \
     X(MemFreeAsync, 11020)                                                                         \
     X(MemcpyAsync, 4000)                                                                           \

@@ -1,48 +1,23 @@
 #include "tools/support/sample.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/support/inputs.h"
 #include "tools/support/require.h"
 
 enum { GUARD_BYTES = 64, POISON = 0xa5 };
 
-static uint64_t mix(uint64_t value) {
-    value = (value ^ value >> 31) * UINT64_C(0x9e3779b97f4a7c15);
-    value = (value ^ value >> 29) * UINT64_C(0xd6e8feb86659fd93);
-    return value ^ value >> 32;
-}
-
-static uint32_t special_bits(ncclDataType_t type, uint64_t choice) {
-    const uint32_t sign = number_bytes(type) == 2 ? 0x8000 : 0x80000000;
-    const uint32_t infinity = number_encode(type, INFINITY);
-    const uint32_t specials[] = {0,        sign,         sign | 1,        1,
-                                 infinity, infinity - 1, sign | infinity, sign | (sign - 1)};
-    return specials[choice % (sizeof specials / sizeof specials[0])];
-}
-
-static uint32_t input_bits(const struct sample *sample, int rank, size_t index) {
-    const uint64_t stream = (uint64_t)sample->seed << 32;
-    const uint64_t random = mix(stream + index * 16 + (uint64_t)rank + 1);
-    if (sample->values == SAMPLE_WHOLE)
-        return number_encode(sample->type, (float)(random % 31) - 15);
-    if (sample->values == SAMPLE_SPECIAL) {
-        /* In half of the words, every rank and both halves have the same value. */
-        const uint64_t common = mix(stream + index / 2 * 32);
-        return special_bits(sample->type, common % 2 == 0 ? common / 2 : random);
+static uint64_t expected_bits(const struct sample *sample, size_t index, int times) {
+    uint64_t by_rank[SAMPLE_MAX_RANKS];
+    uint64_t result = 0;
+    for (int time = 0; time < times; time++) {
+        for (int rank = 0; rank < sample->ranks; rank++)
+            by_rank[rank] = time == 0 ? input_bits(sample, rank, index) : result;
+        result = number_reduce(sample->type, sample->op, by_rank, sample->ranks);
     }
-    const float fraction = (float)(int32_t)random / 0x1p31F;
-    return number_encode(sample->type, fraction * (float)(1 << (random >> 32) % 12));
-}
-
-static uint32_t sum_bits(const struct sample *sample, size_t index, int times) {
-    float sum = number_decode(sample->type, input_bits(sample, 0, index));
-    for (int rank = 1; rank < sample->ranks; rank++)
-        sum += number_decode(sample->type, input_bits(sample, rank, index));
-    for (int time = 1; time < times; time++)
-        sum *= (float)sample->ranks;
-    return number_encode(sample->type, sum);
+    return result;
 }
 
 /* The memory holds the input and then the output, each between guards. */
@@ -66,13 +41,7 @@ static char *new_image(const struct sample *sample) {
 }
 
 void sample_create(struct sample *sample) {
-    if (sample->in_host_memory) {
-        void *host;
-        MUST(cu.MemHostAlloc(&host, 2 * half_bytes(sample), CU_MEMHOSTALLOC_DEVICEMAP));
-        sample->memory = (uintptr_t)host;
-    } else {
-        MUST(cu.MemAlloc(&sample->memory, 2 * half_bytes(sample)));
-    }
+    sample->memory = memory_allocate(sample->kind, 2 * half_bytes(sample));
     char *first = (char *)(uintptr_t)sample->memory + GUARD_BYTES;
     const size_t element = number_bytes(sample->type);
     sample->input = first + sample->input_shift * element;
@@ -82,10 +51,7 @@ void sample_create(struct sample *sample) {
 }
 
 void sample_destroy(struct sample *sample) {
-    if (sample->in_host_memory)
-        MUST(cu.MemFreeHost((void *)(uintptr_t)sample->memory));
-    else
-        MUST(cu.MemFree(sample->memory));
+    memory_free(sample->kind, sample->memory, 2 * half_bytes(sample));
 }
 
 void sample_fill(const struct sample *sample) {
@@ -94,9 +60,14 @@ void sample_fill(const struct sample *sample) {
     free(image);
 }
 
+void sample_remap(const struct sample *sample) {
+    memory_remap(sample->memory, 2 * half_bytes(sample));
+    sample_fill(sample);
+}
+
 ncclResult_t sample_all_reduce(const struct sample *sample, ncclComm_t comm, CUstream stream) {
-    return ncclAllReduce(sample->input, sample->output, sample->count, sample->type, ncclSum, comm,
-                         stream);
+    return ncclAllReduce(sample->input, sample->output, sample->count, sample->type, sample->op,
+                         comm, stream);
 }
 
 void sample_verify(const struct sample *sample, int times) {
@@ -109,11 +80,13 @@ void sample_verify(const struct sample *sample, int times) {
     gpu_copy((uintptr_t)actual, sample->memory, bytes);
 
     for (size_t i = 0; i < sample->count; i++) {
-        const uint32_t got = number_load(type, actual + output, i);
-        const uint32_t sum = sum_bits(sample, i, times);
-        REQUIRE(got == sum || (isnan(number_decode(type, got)) && isnan(number_decode(type, sum))),
-                "rank %d of %d: element %zu of %zu %s is %#x, not %#x (seed %u)", sample->rank,
-                sample->ranks, i, sample->count, number_name(type), got, sum, sample->seed);
+        const uint64_t got = number_load(type, actual + output, i);
+        const uint64_t right = expected_bits(sample, i, times);
+        REQUIRE(number_matches(type, got, right),
+                "rank %d of %d: element %zu of %zu %s under op %d is %#" PRIx64 ", not %#" PRIx64
+                " (seed %u)",
+                sample->rank, sample->ranks, i, sample->count, number_name(type), sample->op, got,
+                right, sample->seed);
         number_store(type, expected + output, i, got);
     }
     REQUIRE(memcmp(actual, expected, bytes) == 0, "rank %d of %d: %zu %s wrote outside the output",

@@ -2,27 +2,34 @@
 #ifndef LAMPREY_TOOLS_SAMPLE_H
 #define LAMPREY_TOOLS_SAMPLE_H
 
-#include "tools/support/gpu.h"
+#include "tools/support/memory.h"
 #include "tools/support/numbers.h"
 
+enum { SAMPLE_MAX_RANKS = 16 };
+
+/* Integers take any value under the first two. */
 enum sample_values {
-    SAMPLE_WHOLE,   /* small whole numbers, whose sum is exact in any order, so also in NCCL's */
-    SAMPLE_ROUNDED, /* a wide range, whose sum depends on order and on rounding only once */
-    SAMPLE_SPECIAL, /* signed zeros, subnormals, infinities, NaNs and all-ones words */
+    SAMPLE_WHOLE,   /* small numbers, whose result is exact in any order, so also in NCCL's */
+    SAMPLE_ROUNDED, /* a wide range, whose result depends on order and on rounding only once */
+    SAMPLE_SPECIAL, /* signed zeros, subnormals, extremes, infinities, NaNs and all-ones words */
+    SAMPLE_GIVEN,   /* the rows of `given`, over and over */
 };
 
 struct sample {
     /* Equal on all ranks. */
     size_t count;
     ncclDataType_t type;
+    ncclRedOp_t op;
     enum sample_values values;
+    const uint64_t (*given)[SAMPLE_MAX_RANKS]; /* a row holds one element's bits by rank */
+    size_t given_count;
     uint32_t seed;
     int ranks;
 
     /* This rank's own choices. */
     int rank;
     bool in_place;
-    bool in_host_memory;
+    enum memory_kind kind;
     size_t input_shift; /* elements past a 16-byte boundary */
     size_t output_shift;
 
@@ -39,12 +46,14 @@ void sample_destroy(struct sample *sample);
 /* Writes the inputs for the current seed, and poisons the output and the guards around both. */
 void sample_fill(const struct sample *sample);
 
+/* Moves a MEMORY_MAPPED sample to other physical memory, and fills that. */
+void sample_remap(const struct sample *sample);
+
 ncclResult_t sample_all_reduce(const struct sample *sample, ncclComm_t comm, CUstream stream);
 
 /*
- * Ends the process unless the output is bit for bit the sum in rank order (any NaN for a NaN), and
- * all other bytes are as they were filled. After an in-place sample has been reduced `times` times,
- * the sum is that much larger.
+ * Ends the process unless the output matches number_reduce, and all other bytes are as they were
+ * filled. An in-place sample may have been reduced several `times`.
  */
 void sample_verify(const struct sample *sample, int times);
 

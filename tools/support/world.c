@@ -18,12 +18,16 @@ ncclResult_t world_await(ncclComm_t comm, ncclResult_t result) {
     return result;
 }
 
-ncclComm_t world_new_comm(bool blocking) {
+ncclUniqueId world_new_id(void) {
     ncclUniqueId id;
     if (world.rank == 0)
         MUST(ncclGetUniqueId(&id));
     world_broadcast(&id, sizeof id);
+    return id;
+}
 
+ncclComm_t world_new_comm(bool blocking) {
+    const ncclUniqueId id = world_new_id();
     ncclComm_t comm;
     if (blocking) {
         MUST(ncclCommInitRank(&comm, world.ranks, id, world.rank));

@@ -21,6 +21,9 @@ void world_barrier(void);
 /* Gives each rank a GPU of its own while there are enough. Call once rank and ranks are set. */
 void world_take_gpu(void);
 
+/* The same on all ranks. */
+ncclUniqueId world_new_id(void);
+
 /* A communicator of all ranks, ready for use. */
 ncclComm_t world_new_comm(bool blocking);
 

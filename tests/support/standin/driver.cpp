@@ -86,3 +86,7 @@ int standin_live_objects() {
     const std::lock_guard<std::mutex> guard(standin::driver_lock());
     return standin::live_objects;
 }
+
+void standin_set_fault(const char *fault) {
+    standin::chosen_fault() = fault;
+}

@@ -14,7 +14,6 @@
 namespace standin {
 namespace {
 
-using lamprey::kPackWords;
 using lamprey::Pack;
 
 enum class State { kRunnable, kAtBarrier, kDone };
@@ -30,11 +29,24 @@ struct Fiber {
 struct Push {
     uint64_t address;
     Pack pack;
+    size_t word_bytes;
     unsigned words_left; // a bit each
 };
 
 uint32_t *word_at(uint64_t address) {
     return reinterpret_cast<uint32_t *>(address);
+}
+
+template <typename Word>
+void copy_as(uint64_t to, uint64_t from) {
+    // A store to scratch pairs with the owner's load of it, and the reverse. Neither orders more.
+    __atomic_store_n(reinterpret_cast<Word *>(to),
+                     __atomic_load_n(reinterpret_cast<Word *>(from), __ATOMIC_RELAXED),
+                     __ATOMIC_RELAXED);
+}
+
+void copy_word(uint64_t to, uint64_t from, size_t bytes) {
+    (bytes == sizeof(uint64_t) ? copy_as<uint64_t> : copy_as<uint32_t>)(to, from);
 }
 
 // Kept between launches, since touching fresh stacks is most of a small kernel's cost.
@@ -119,23 +131,22 @@ class Runner {
         return *range;
     }
 
-    void push(uint64_t address, Pack pack) {
+    void push(uint64_t address, Pack pack, size_t word_bytes) {
         if (has_fault("flip-bit") && thread_ == 5)
             for (uint32_t &word : pack.word)
                 word ^= 1;
         if (!has_fault("drop-writes"))
-            pushes_.push_back({address, pack, (1U << kPackWords) - 1});
+            pushes_.push_back({address, pack, word_bytes, (1U << sizeof pack / word_bytes) - 1});
     }
 
     // With `all` unset, only about half of the outstanding words arrive.
     void deliver(bool all) {
         for (Push &push : pushes_) {
             const unsigned arriving = push.words_left & (all ? ~0U : random_() >> 8);
-            for (int word = 0; word < kPackWords; word++)
-                if ((arriving >> word & 1) != 0)
-                    // Pairs with load_shared on the peer.
-                    __atomic_store_n(word_at(push.address) + word, push.pack.word[word],
-                                     __ATOMIC_RELAXED);
+            for (size_t at = 0; at < sizeof push.pack; at += push.word_bytes)
+                if ((arriving >> at / push.word_bytes & 1) != 0)
+                    copy_word(push.address + at, reinterpret_cast<uintptr_t>(&push.pack) + at,
+                              push.word_bytes);
             push.words_left &= ~arriving;
         }
         pushes_.erase(std::remove_if(pushes_.begin(), pushes_.end(),
@@ -256,6 +267,24 @@ void *local_address(uint64_t address, size_t bytes) {
     return word_at(address);
 }
 
+Pack load_words(uint64_t address, size_t word_bytes) {
+    runner->check(address, sizeof(Pack), false);
+    Pack pack;
+    for (size_t at = 0; at < sizeof pack; at += word_bytes)
+        copy_word(reinterpret_cast<uintptr_t>(&pack) + at, address + at, word_bytes);
+    return pack;
+}
+
+void store_words(uint64_t address, Pack pack, size_t word_bytes) {
+    runner->sometimes_switch_out();
+    if (runner->check(address, sizeof pack, true).imported) {
+        runner->push(address, pack, word_bytes);
+        return;
+    }
+    for (size_t at = 0; at < sizeof pack; at += word_bytes)
+        copy_word(address + at, reinterpret_cast<uintptr_t>(&pack) + at, word_bytes);
+}
+
 } // namespace standin
 
 namespace lamprey {
@@ -284,26 +313,6 @@ void admit_next_kernel() {
     const char *nccl = std::getenv("STANDIN_NCCL_VERSION");
     if (nccl != nullptr && std::stoi(nccl) < 23007)
         standin::violation(CUDA_ERROR_ILLEGAL_STATE, "an early start for kernels that never wait");
-}
-
-Pack load_shared(uint64_t address) {
-    runner->check(address, sizeof(Pack), false);
-    Pack pack;
-    for (int word = 0; word < kPackWords; word++)
-        // Pairs with the peer's delivery of a push.
-        pack.word[word] = __atomic_load_n(word_at(address) + word, __ATOMIC_RELAXED);
-    return pack;
-}
-
-void store_shared(uint64_t address, Pack pack) {
-    runner->sometimes_switch_out();
-    if (runner->check(address, sizeof pack, true).imported) {
-        runner->push(address, pack);
-        return;
-    }
-    for (int word = 0; word < kPackWords; word++)
-        // Pairs with a later kernel's load_shared.
-        __atomic_store_n(word_at(address) + word, pack.word[word], __ATOMIC_RELAXED);
 }
 
 void store_release(uint64_t address, uint32_t value) {

@@ -25,6 +25,10 @@ bool run_grid(const Grid &grid);
 // For kernels/ptx.cuh's counterpart: where an access by the running thread may go ahead.
 void *local_address(uint64_t address, size_t bytes);
 
+// Scratch accesses, which are atomic only in words of this many bytes: 4 or 8.
+lamprey::Pack load_words(uint64_t address, size_t word_bytes);
+void store_words(uint64_t address, lamprey::Pack pack, size_t word_bytes);
+
 } // namespace standin
 
 // The primitives of kernels/ptx.cuh that grid.cpp implements.
@@ -35,8 +39,6 @@ uint32_t block_index();
 bool block_any(bool condition);
 void await_earlier_kernels();
 void admit_next_kernel();
-Pack load_shared(uint64_t address);
-void store_shared(uint64_t address, Pack pack);
 void store_release(uint64_t address, uint32_t value);
 uint32_t load_acquire(uint64_t address);
 void yield_to_others();

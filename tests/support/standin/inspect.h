@@ -1,4 +1,4 @@
-/* What a test can ask the stand-in driver. Look these up with dlsym in libcuda.so.1. */
+/* What a test can ask and tell the stand-in driver. Look these up with dlsym in libcuda.so.1. */
 #ifndef LAMPREY_STANDIN_INSPECT_H
 #define LAMPREY_STANDIN_INSPECT_H
 
@@ -10,5 +10,8 @@ int standin_live_objects(void);
 
 /* How many launches were of a kernel whose name contains `part`. */
 int standin_launches(const char *part);
+
+/* Replaces STANDIN_FAULT. Call it while nothing runs. */
+void standin_set_fault(const char *fault);
 
 #endif

@@ -18,6 +18,16 @@ void store_private(uint64_t address, Value value) {
     *static_cast<Value *>(standin::local_address(address, sizeof(Value))) = value;
 }
 
+template <typename Word>
+Pack load_shared(uint64_t address) {
+    return standin::load_words(address, sizeof(Word));
+}
+
+template <typename Word>
+void store_shared(uint64_t address, Pack pack) {
+    standin::store_words(address, pack, sizeof(Word));
+}
+
 } // namespace lamprey
 
 #include "kernels/entry_points.cuh"

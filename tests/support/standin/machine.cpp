@@ -49,9 +49,13 @@ CUuuid uuid_of(int gpu) {
     return uuid;
 }
 
+std::string &chosen_fault() {
+    static auto &chosen = *new std::string(setting("STANDIN_FAULT", ""));
+    return chosen;
+}
+
 bool has_fault(const std::string &fault) {
-    static const std::string chosen = setting("STANDIN_FAULT", "");
-    return chosen == fault;
+    return chosen_fault() == fault;
 }
 
 } // namespace standin

@@ -25,6 +25,7 @@ bool has_nvlink(int from_gpu, int to_gpu);
 int architecture();
 CUuuid uuid_of(int gpu);
 
+std::string &chosen_fault();
 bool has_fault(const std::string &fault);
 
 } // namespace standin

@@ -149,6 +149,8 @@ CUresult MemAddressFree(CUdeviceptr address, size_t bytes) {
 CUresult MemMap(CUdeviceptr address, size_t bytes, size_t /*offset*/,
                 CUmemGenericAllocationHandle handle, unsigned long long /*flags*/) {
     const Allocation &allocation = *allocation_of(handle);
+    if (ranges().count(address) != 0)
+        return violation(CUDA_ERROR_INVALID_VALUE, "a mapping over another");
     if (bytes != allocation.bytes || mmap(pointer(address), bytes, PROT_READ | PROT_WRITE,
                                           MAP_SHARED | MAP_FIXED, allocation.file, 0) == MAP_FAILED)
         return violation(CUDA_ERROR_INVALID_VALUE, "a mapping of the wrong size");
@@ -191,6 +193,33 @@ CUresult MemHostAlloc(void **host, size_t bytes, unsigned /*flags*/) {
     LAMPREY_TRY(allocate(&address, bytes, true));
     *host = pointer(address);
     return CUDA_SUCCESS;
+}
+
+CUresult MemAllocHost(void **host, size_t bytes) {
+    return MemHostAlloc(host, bytes, 0);
+}
+
+// It knows only of this process's own allocations.
+CUresult MemGetInfo(size_t *free, size_t *total) {
+    LAMPREY_TRY(require_context(current_context(), "a query of memory"));
+    *free = *total = size_t{80} << 30;
+    for (const auto &[start, range] : ranges())
+        if (range.gpu == gpu_of_device(current_context()->device) && !range.imported)
+            *free -= range.bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult PointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+    if (attribute != CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+        return violation(CUDA_ERROR_NOT_SUPPORTED, "an attribute that is not modelled");
+    for (const auto &[start, range] : ranges()) {
+        if (holds(range, address, 1)) {
+            *static_cast<CUmemorytype *>(value) =
+                range.gpu < 0 ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+            return CUDA_SUCCESS;
+        }
+    }
+    return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult MemFreeHost(void *host) {

@@ -147,6 +147,10 @@ CUresult EventRecord(CUevent event, CUstream stream) {
     return CUDA_SUCCESS;
 }
 
+CUresult EventQuery(CUevent event) {
+    return is_finished(event->task) ? event->context->fault : CUDA_ERROR_NOT_READY;
+}
+
 CUresult EventSynchronize(CUevent event) {
     await_task(event->task);
     return event->context->fault;

@@ -1,8 +1,7 @@
-#include "tests/support/standin/exchange.h"
+#include "tests/support/standin/nccl/exchange.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,9 +17,10 @@ enum { CHUNK = 64 << 10 };
 /* Each counter is stored after the data that it announces, and loaded before that data. */
 struct desk {
     _Atomic uint64_t barriers;
+    _Atomic uint64_t meetings;
     _Atomic int addressee; /* 1 + the rank that `letter` is for, or 0 */
-    uint32_t letter[CHUNK];
-    uint32_t chunk[CHUNK];
+    uint64_t letter[CHUNK];
+    uint64_t chunk[CHUNK];
 };
 
 struct exchange {
@@ -63,6 +63,25 @@ void exchange_close(struct exchange *exchange) {
     free(exchange);
 }
 
+void exchange_gather(struct exchange *exchange, uint64_t own, uint64_t *all) {
+    exchange->desks[exchange->rank].chunk[0] = own;
+    barrier(exchange);
+    for (int rank = 0; rank < exchange->ranks; rank++)
+        all[rank] = exchange->desks[rank].chunk[0];
+    barrier(exchange);
+}
+
+void exchange_arrive(struct exchange *exchange) {
+    exchange->desks[exchange->rank].meetings++;
+}
+
+bool exchange_has_met(const struct exchange *exchange) {
+    bool has_met = true;
+    for (int rank = 0; rank < exchange->ranks; rank++)
+        has_met &= exchange->desks[rank].meetings >= exchange->desks[exchange->rank].meetings;
+    return has_met;
+}
+
 struct exchange_job *exchange_keep(struct exchange *exchange, const struct exchange_job *job) {
     struct exchange_job *kept = malloc(sizeof *kept);
     REQUIRE(kept != NULL, "out of memory");
@@ -79,12 +98,11 @@ static void all_reduce_chunk(const struct exchange_job *job, size_t first, size_
         exchange->desks[exchange->rank].chunk[i] = number_load(job->type, job->input, first + i);
     barrier(exchange);
     for (size_t i = 0; i < count; i++) {
-        float total = number_decode(job->type, exchange->desks[0].chunk[i]);
-        for (int rank = 1; rank < exchange->ranks; rank++) {
-            const float next = number_decode(job->type, exchange->desks[rank].chunk[i]);
-            total = job->op == ncclMax ? fmaxf(total, next) : total + next;
-        }
-        number_store(job->type, job->output, first + i, number_encode(job->type, total));
+        uint64_t by_rank[EXCHANGE_MAX_RANKS];
+        for (int rank = 0; rank < exchange->ranks; rank++)
+            by_rank[rank] = exchange->desks[rank].chunk[i];
+        number_store(job->type, job->output, first + i,
+                     number_reduce(job->type, job->op, by_rank, exchange->ranks));
     }
     barrier(exchange);
 }

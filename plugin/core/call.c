@@ -1,0 +1,16 @@
+#include "plugin/core/call.h"
+
+const struct lamprey_type_traits lamprey_types[LAMPREY_TYPES] = {
+    [LAMPREY_I8] = {.name = "i8", .bytes = 1, .is_integer = true},
+    [LAMPREY_U8] = {.name = "u8", .bytes = 1, .is_integer = true},
+    [LAMPREY_I32] = {.name = "i32", .bytes = 4, .is_integer = true},
+    [LAMPREY_U32] = {.name = "u32", .bytes = 4, .is_integer = true},
+    [LAMPREY_I64] = {.name = "i64", .bytes = 8, .is_integer = true},
+    [LAMPREY_U64] = {.name = "u64", .bytes = 8, .is_integer = true},
+    [LAMPREY_E4M3] = {.name = "e4m3", .bytes = 1},
+    [LAMPREY_E5M2] = {.name = "e5m2", .bytes = 1},
+    [LAMPREY_F16] = {.name = "f16", .bytes = 2, .has_sum_kernels = true},
+    [LAMPREY_BF16] = {.name = "bf16", .bytes = 2, .has_sum_kernels = true},
+    [LAMPREY_F32] = {.name = "f32", .bytes = 4, .has_sum_kernels = true},
+    [LAMPREY_F64] = {.name = "f64", .bytes = 8},
+};

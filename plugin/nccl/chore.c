@@ -1,0 +1,123 @@
+#include "plugin/nccl/chore.h"
+
+#include "plugin/core/clock.h"
+#include "plugin/nccl/api.h"
+
+/* Those with a chore in this thread's open group, each with a reference. */
+static _Thread_local struct lamprey_comm *deferred;
+
+/* Pairs with the loads that route a call and that answer a poll. */
+static void enter_phase(struct lamprey_comm *comm, enum lamprey_phase phase) {
+    atomic_store(&comm->phase, phase);
+}
+
+void lamprey_chore_prepare(struct lamprey_comm *comm, enum lamprey_chore chore) {
+    lamprey_chore_poll(comm);
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team == NULL)
+        return;
+    /* A later call in the same group takes a suspend's place, so no rank releases anything. */
+    if (comm->deferred_chore == LAMPREY_SUSPEND)
+        lamprey_suspension_cancel(team);
+    /* The load pairs with enter_phase. */
+    if (chore == LAMPREY_SUSPEND && atomic_load(&comm->phase) == LAMPREY_RUNNING)
+        lamprey_suspension_prepare(team);
+    else if (chore == LAMPREY_RESUME)
+        lamprey_suspension_offer(team);
+    lamprey_comm_unlock(comm);
+}
+
+static ncclResult_t resume(struct lamprey_comm *comm) {
+    struct lamprey_reason why;
+    if (lamprey_suspension_restore(comm->team, &why)) {
+        enter_phase(comm, LAMPREY_RUNNING);
+        return ncclSuccess;
+    }
+    /* Graphs hold our kernels and the peers may be fine, so there is no going back to NCCL. */
+    enter_phase(comm, LAMPREY_FAILED);
+    lamprey_report("ncclCommResume failed: %s", why.text);
+    return ncclSystemError;
+}
+
+/* Needs the lock and a team. NCCL's suspend and resume hold the barriers that ours need. */
+static ncclResult_t attempt(struct lamprey_comm *comm, enum lamprey_chore chore) {
+    if (chore == LAMPREY_DRAIN)
+        return lamprey_team_is_idle(comm->team) ? ncclSuccess : ncclInProgress;
+    /* Pairs with enter_phase. */
+    if (atomic_load(&comm->phase) == LAMPREY_FAILED)
+        return ncclSystemError;
+    if (chore == LAMPREY_RESUME)
+        return resume(comm);
+    enter_phase(comm, LAMPREY_SUSPENDED);
+    lamprey_suspension_release(comm->team);
+    return ncclSuccess;
+}
+
+ncclResult_t lamprey_chore_conclude(struct lamprey_comm *comm, enum lamprey_chore chore,
+                                    ncclResult_t answer) {
+    /* The lock is dropped between attempts, so that an abort can end the wait. */
+    while (lamprey_comm_lock_team(comm) != NULL) {
+        ncclResult_t result = answer;
+        /* The accesses to polled_chore pair with those in lamprey_chore_poll. */
+        if (answer == ncclSuccess)
+            result = attempt(comm, chore);
+        else if (answer == ncclInProgress && atomic_load(&comm->polled_chore) == LAMPREY_NO_CHORE)
+            atomic_store(&comm->polled_chore, chore);
+        else if (chore == LAMPREY_SUSPEND && atomic_load(&comm->polled_chore) != LAMPREY_SUSPEND)
+            lamprey_suspension_cancel(comm->team);
+        lamprey_comm_unlock(comm);
+        if (answer != ncclSuccess || result != ncclInProgress)
+            return result;
+        lamprey_clock_nap();
+    }
+    return answer;
+}
+
+void lamprey_chore_defer(struct lamprey_comm *comm, enum lamprey_chore chore) {
+    if (comm->deferred_chore == LAMPREY_NO_CHORE) {
+        lamprey_comm_retain(comm);
+        comm->next_with_chore = deferred;
+        deferred = comm;
+    }
+    comm->deferred_chore = chore;
+}
+
+ncclResult_t lamprey_chore_end_group(ncclResult_t outcome) {
+    ncclResult_t result = outcome;
+    while (deferred != NULL) {
+        struct lamprey_comm *comm = deferred;
+        deferred = comm->next_with_chore;
+        const ncclResult_t own = lamprey_chore_conclude(comm, comm->deferred_chore, outcome);
+        result = result == ncclSuccess ? own : result;
+        comm->deferred_chore = LAMPREY_NO_CHORE;
+        lamprey_comm_release(comm);
+    }
+    return result;
+}
+
+/* NCCL is asked under the lock, so that the answer is about this chore and not an earlier call. */
+static ncclResult_t attempt_polled(struct lamprey_comm *comm) {
+    /* Both accesses pair with those in lamprey_chore_conclude. */
+    const enum lamprey_chore chore = atomic_load(&comm->polled_chore);
+    ncclResult_t state = ncclSuccess;
+    if (chore == LAMPREY_NO_CHORE)
+        return state;
+    lamprey_nccl.CommGetAsyncError(comm->handle, &state);
+    if (state == ncclSuccess)
+        state = attempt(comm, chore);
+    if (state != ncclInProgress)
+        atomic_store(&comm->polled_chore, LAMPREY_NO_CHORE);
+    return state;
+}
+
+ncclResult_t lamprey_chore_poll(struct lamprey_comm *comm) {
+    ncclResult_t state = ncclSuccess;
+    /* Pairs with the store in attempt_polled, which follows the change of phase. */
+    if (atomic_load(&comm->polled_chore) != LAMPREY_NO_CHORE &&
+        lamprey_comm_lock_team(comm) != NULL) {
+        state = attempt_polled(comm);
+        lamprey_comm_unlock(comm);
+    }
+    /* Pairs with enter_phase. */
+    return atomic_load(&comm->phase) == LAMPREY_FAILED ? ncclSystemError : state;
+}

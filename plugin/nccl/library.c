@@ -1,0 +1,132 @@
+#include "plugin/nccl/library.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugin/core/settings.h"
+#include "plugin/hook/imports.h"
+#include "plugin/hook/objects.h"
+#include "plugin/nccl/intercept.h"
+
+/* NCCL has a second name for each function. Libraries that only wrap it do not. */
+#define NCCL_MARK "pncclGetVersion"
+
+static bool is_lamprey(const void *address) {
+    return lamprey_symbol_in(address, "lamprey_shim") != NULL ||
+           lamprey_symbol_in(address, "lamprey_route") != NULL;
+}
+
+bool lamprey_library_is_nccl(const void *address) {
+    return lamprey_symbol_in(address, NCCL_MARK) != NULL && !is_lamprey(address);
+}
+
+static void note_provider(const struct lamprey_import *import, void *context) {
+    const void **provider = context;
+    if (*provider == NULL && !import->is_variable &&
+        strncmp(import->name, "nccl", strlen("nccl")) == 0 &&
+        lamprey_library_is_nccl(*import->slot))
+        *provider = *import->slot;
+}
+
+static void *unless_ours(void *function) {
+    return function != NULL && !is_lamprey(function) ? function : NULL;
+}
+
+void *lamprey_library_expected_by(const void *caller, const char *name) {
+    struct dl_phdr_info object;
+    const bool is_in_object = lamprey_object_at(caller, &object);
+    /* Its other imports say best which of two copies its communicators come from. */
+    const void *provider = NULL;
+    if (is_in_object)
+        lamprey_imports_visit(&object, note_provider, &provider);
+    if (provider != NULL)
+        return lamprey_symbol_in(provider, name);
+    void *function = unless_ours(dlsym(RTLD_NEXT, name));
+    /* That is null where NCCL came in with a module, as it does under Python. */
+    if (function == NULL && is_in_object)
+        function = unless_ours(lamprey_symbol_of(object.dlpi_name, name));
+    return function;
+}
+
+/* Stays loaded if it is an NCCL. */
+static const void *open_nccl(const char *file, int mode) {
+    void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL | mode);
+    const void *mark = library != NULL ? dlsym(library, NCCL_MARK) : NULL;
+    if (mark != NULL && lamprey_library_is_nccl(mark))
+        return mark;
+    if (library != NULL)
+        dlclose(library);
+    return NULL;
+}
+
+static const void *find_loaded(void) {
+    const void *nccl = NULL;
+    char file[PATH_MAX];
+    for (int index = 0; nccl == NULL && lamprey_object_name(index, file, sizeof file); index++)
+        if (strstr(file, "libnccl") != NULL)
+            nccl = open_nccl(file, RTLD_NOLOAD);
+    return nccl;
+}
+
+/* Folder by folder, since the bare name would lead to our own libnccl.so.2. */
+static const void *find_on_search_path(void) {
+    void *program = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo size;
+    Dl_serinfo *path =
+        dlinfo(program, RTLD_DI_SERINFOSIZE, &size) == 0 ? malloc(size.dls_size) : NULL;
+    const void *nccl = NULL;
+    if (path != NULL) {
+        *path = size;
+        const unsigned folders = dlinfo(program, RTLD_DI_SERINFO, path) == 0 ? path->dls_cnt : 0;
+        const Dl_serpath *folder = path->dls_serpath;
+        for (unsigned i = 0; nccl == NULL && i < folders; i++) {
+            char file[PATH_MAX];
+            snprintf(file, sizeof file, "%s/libnccl.so.2", folder[i].dls_name);
+            nccl = open_nccl(file, 0);
+        }
+    }
+    free(path);
+    dlclose(program);
+    /* These reach the folders that only ld.so.cache knows. */
+    if (nccl == NULL)
+        nccl = open_nccl("libnccl.so.2", 0);
+    return nccl != NULL ? nccl : open_nccl("libnccl.so", 0);
+}
+
+static const void *open_named(const char *file) {
+    const void *nccl = open_nccl(file, 0);
+    const char *error = nccl == NULL ? dlerror() : NULL;
+    if (nccl == NULL && lamprey_report_is_new(file))
+        lamprey_report("LAMPREY_NCCL=\"%.200s\" is not a real NCCL%s%s", file,
+                       error != NULL ? ": " : "", error != NULL ? error : "");
+    return nccl;
+}
+
+static const void *find_default(void) {
+    struct lamprey_settings settings;
+    lamprey_settings_read(&settings);
+    const void *nccl = settings.nccl[0] != '\0' ? open_named(settings.nccl) : NULL;
+    if (nccl == NULL)
+        nccl = lamprey_intercept_adopted();
+    if (nccl == NULL)
+        nccl = find_loaded();
+    if (nccl == NULL)
+        nccl = find_on_search_path();
+    if (nccl == NULL && lamprey_report_is_new(__func__))
+        lamprey_report("the real NCCL is neither loaded nor on the library path; set LAMPREY_NCCL "
+                       "to its libnccl.so.2");
+    return nccl;
+}
+
+const void *lamprey_library_default(void) {
+    static const void *_Atomic chosen;
+    /* The load pairs with the swap, by which the first of several threads decides for all. */
+    const void *earlier = atomic_load(&chosen);
+    if (earlier != NULL)
+        return earlier;
+    const void *found = find_default();
+    return atomic_compare_exchange_strong(&chosen, &earlier, found) ? found : earlier;
+}

@@ -1,0 +1,53 @@
+/* Suspending and ending a communicator. */
+#include <stdlib.h>
+
+#include "tests/support/standin/nccl/comm.h"
+
+void await_gpu(ncclComm_t comm) {
+    CUcontext popped;
+    MUST(cu.CtxPushCurrent(comm->context));
+    MUST(cu.CtxSynchronize());
+    MUST(cu.CtxPopCurrent(&popped));
+}
+
+static ncclResult_t set_suspended(ncclComm_t comm, bool suspended) {
+    const ncclResult_t error = comm->is_suspended == suspended ? ncclInvalidUsage : ncclSuccess;
+    comm->is_suspended = suspended;
+    return submit(&(struct operation){.kind = MEETING, .comm = comm}, error);
+}
+
+ncclResult_t ncclCommSuspend(ncclComm_t comm, int flags) {
+    return flags == NCCL_SUSPEND_MEM ? set_suspended(comm, true) : ncclSuccess;
+}
+
+ncclResult_t ncclCommResume(ncclComm_t comm) {
+    return set_suspended(comm, false);
+}
+
+ncclResult_t ncclCommFinalize(ncclComm_t comm) {
+    return submit(&(struct operation){.kind = NOTHING, .comm = comm}, ncclSuccess);
+}
+
+ncclResult_t ncclCommRevoke(ncclComm_t comm, int revokeFlags) {
+    if (revokeFlags != 0)
+        return ncclInvalidArgument;
+    comm->is_revoked = true;
+    return ncclCommFinalize(comm);
+}
+
+ncclResult_t ncclCommDestroy(ncclComm_t comm) {
+    tuner_unload(comm);
+    if (--*comm->abort_flag_users == 0) {
+        MUST(cu.MemFreeHost(comm->pinned_abort_flag));
+        free(comm->abort_flag);
+        free(comm->abort_flag_users);
+    }
+    exchange_close(comm->exchange);
+    free(comm);
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t comm) {
+    await_gpu(comm);
+    return ncclCommDestroy(comm);
+}

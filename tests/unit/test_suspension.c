@@ -1,0 +1,107 @@
+/* Suspending and resuming when something goes wrong. */
+#include <string.h>
+
+#include "tests/scenarios/job.h"
+#include "tests/support/later_nccl.h"
+#include "tests/support/on_standin.h"
+#include "tests/support/suite.h"
+#include "tools/support/overhear.h"
+
+static const struct failure {
+    const char *fault; /* on rank 1 */
+    bool blocking;
+    const char *on_rank_one;
+    const char *on_others; /* NULL if they resume */
+} failures[] = {
+    {"fail:cuMemCreate", true, "allocating shared GPU memory failed", "another rank did not share"},
+    {"fail:cuMemSetAccess", false, "allocating shared GPU memory failed",
+     "another rank did not share"},
+    {"fail:cuMemImportFromShareableHandle", true, "mapping a peer's GPU memory failed", NULL},
+};
+
+static const struct failure *failure;
+
+static void check_stays_failed(const struct job *job) {
+    struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
+    ncclResult_t state;
+    MUST(ncclCommGetAsyncError(job->comm, &state));
+    REQUIRE(state == ncclSystemError, "the state is %d", state);
+    REQUIRE(sample_all_reduce(&sample, job->comm, job->stream) == ncclSystemError,
+            "a call was taken");
+    MUST(ncclGroupStart());
+    sample_all_reduce(&sample, job->comm, job->stream);
+    REQUIRE(ncclGroupEnd() == ncclSystemError, "a group was taken");
+    sample_destroy(&sample);
+}
+
+static void fail_to_resume(void) {
+    job_configure("auto");
+    struct job job = job_adopt(world_new_comm(failure->blocking));
+    job_warm_up(&job);
+    MUST(world_await(job.comm, ncclCommSuspend(job.comm, NCCL_SUSPEND_MEM)));
+    if (world.rank == 1)
+        set_fault(failure->fault);
+    overhear_begin();
+    const ncclResult_t result = world_await(job.comm, ncclCommResume(job.comm));
+    const char *said = overhear_end();
+    set_fault("");
+
+    const char *reason = world.rank == 1 ? failure->on_rank_one : failure->on_others;
+    REQUIRE(reason != NULL ? result == ncclSystemError && strstr(said, reason) != NULL
+                           : result == ncclSuccess,
+            "rank %d got %d, and was told: %s", world.rank, result, said);
+    if (reason != NULL)
+        check_stays_failed(&job);
+    MUST(cu.StreamDestroy(job.stream));
+    const struct stats stats = stats_from_destroying(job.comm);
+    REQUIRE(stats.fast == 1 && stats.delegated == 0, "%s", stats.line);
+}
+
+START_TEST(a_failed_resume_is_an_error_and_never_a_fallback) {
+    failure = &failures[_i];
+    ck_assert(on_standin(3, -1, NULL, fail_to_resume));
+}
+END_TEST
+
+static void suspend_behind_our_back(void) {
+    struct job job = job_open();
+    job_warm_up(&job);
+    __typeof__(ncclCommSuspend) *suspend =
+        world.rank == 1 ? UNWRAPPED(ncclCommSuspend) : ncclCommSuspend;
+    __typeof__(ncclCommResume) *resume =
+        world.rank == 1 ? UNWRAPPED(ncclCommResume) : ncclCommResume;
+    const int64_t before = job_free_gpu_bytes();
+    MUST(suspend(job.comm, NCCL_SUSPEND_MEM));
+    REQUIRE(job_free_gpu_bytes() == before, "rank %d gave up its scratch alone", world.rank);
+    MUST(resume(job.comm));
+    job_warm_up(&job);
+    job_close(&job);
+}
+
+START_TEST(all_keep_their_scratch_if_one_suspends_unseen) {
+    ck_assert(on_standin(3, -1, NULL, suspend_behind_our_back));
+}
+END_TEST
+
+static void suspend_and_resume_in_one_group(void) {
+    struct job job = job_open();
+    if (world.rank == 0)
+        MUST(ncclGroupStart());
+    MUST(ncclCommSuspend(job.comm, NCCL_SUSPEND_MEM));
+    MUST(ncclCommResume(job.comm));
+    if (world.rank == 0)
+        MUST(ncclGroupEnd());
+    job_warm_up(&job);
+    job_close(&job);
+}
+
+START_TEST(a_resume_may_share_the_suspends_group) {
+    ck_assert(on_standin(2, -1, NULL, suspend_and_resume_in_one_group));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    add_row_tests(tests, a_failed_resume_is_an_error_and_never_a_fallback, failures);
+    tcase_add_test(tests, all_keep_their_scratch_if_one_suspends_unseen);
+    tcase_add_test(tests, a_resume_may_share_the_suspends_group);
+}
