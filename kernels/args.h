@@ -44,11 +44,17 @@ enum {
     LAMPREY_BANKS = 2,
 };
 
+/* In host memory. */
+struct lamprey_stop_words {
+    uint32_t requested; /* by the host; non-zero ends every long wait */
+    uint32_t obeyed;    /* set by a block that has given up a wait */
+};
+
 struct lamprey_kernel_args {
     uint64_t input;
     uint64_t output;
     uint64_t own_region;
-    uint64_t stop_flag; /* a 32-bit word in host memory; non-zero ends every wait */
+    uint64_t stop_words;
     uint32_t bytes;
     uint32_t slot_bytes;
     uint32_t rank;

@@ -82,8 +82,13 @@ class Region {
     LAMPREY_DEVICE bool should_stop(uint32_t &polls) const {
         constexpr uint32_t kPollsPerCheck = 1024;
         yield_to_others();
-        // Pairs with the host's store in lamprey_team_stop.
-        return ++polls % kPollsPerCheck == 0 && load_acquire(args_.stop_flag) != 0;
+        // Pairs with the host's changes in lamprey_team_stop and lamprey_team_interrupt.
+        if (++polls % kPollsPerCheck != 0 ||
+            load_acquire(args_.stop_words + offsetof(lamprey_stop_words, requested)) == 0)
+            return false;
+        // Pairs with the load in lamprey_team_has_given_up.
+        store_release(args_.stop_words + offsetof(lamprey_stop_words, obeyed), 1);
+        return true;
     }
 
     // Call only after hearing from every peer. Any sooner, the next kernel could fill the GPU and

@@ -75,6 +75,8 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	plugin/nccl/group.h \
 	plugin/nccl/intercept.c \
 	plugin/nccl/intercept.h \
+	plugin/nccl/interruption.c \
+	plugin/nccl/interruption.h \
 	plugin/nccl/library.c \
 	plugin/nccl/library.h \
 	plugin/nccl/lifecycle.c \

@@ -80,6 +80,8 @@ static CUresult create_own(struct lamprey_team *team, int *file) {
     LAMPREY_TRY(lamprey_visit_begin(team->context, &visit));
     const CUresult result =
         lamprey_scratch_create(&team->scratch, &team->plan, team->order.side, team->seat, file);
+    if (result != CUDA_SUCCESS)
+        lamprey_scratch_unmap(&team->scratch);
     lamprey_visit_end(&visit);
     return result;
 }
@@ -88,11 +90,12 @@ void lamprey_suspension_offer(struct lamprey_team *team) {
     struct lamprey_suspension *suspension = &team->suspension;
     if (suspension->step != LAMPREY_RELEASED)
         return;
-    suspension->step = LAMPREY_OFFERED;
+    suspension->failure.text[0] = '\0';
     int file = -1;
     if (!lamprey_driver_check(create_own(team, &file), "allocating shared GPU memory",
                               &suspension->failure))
         return;
+    suspension->step = LAMPREY_OFFERED;
     for (int seat = 0; seat < team->plan.ranks; seat++)
         if (seat != team->seat)
             post(team, seat, file, &suspension->failure);
@@ -128,7 +131,7 @@ static bool take_offers(struct lamprey_team *team, struct lamprey_reason *why) {
 }
 
 bool lamprey_suspension_restore(struct lamprey_team *team, struct lamprey_reason *why) {
-    if (team->suspension.step != LAMPREY_OFFERED)
+    if (team->suspension.step < LAMPREY_RELEASED)
         return true;
     *why = team->suspension.failure;
     const bool restored = why->text[0] == '\0' && take_offers(team, why);

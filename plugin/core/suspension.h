@@ -25,7 +25,10 @@ void lamprey_suspension_cancel(struct lamprey_team *team);
 /* Unless every rank has prepared, all keep their scratch, and the later steps do nothing. */
 void lamprey_suspension_release(struct lamprey_team *team);
 
-/* Allocates this rank's scratch and sends it to the peers. A failure shows in every restore. */
+/*
+ * Allocates this rank's scratch and sends it to the peers. If there is no memory, it can be tried
+ * again before the barrier; otherwise a failure shows in every restore.
+ */
 void lamprey_suspension_offer(struct lamprey_team *team);
 
 /* After a failure the team must launch nothing. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { STOPPED = 1, INTERRUPTED = 2 };
+
 bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat) {
     const int ranks = team->plan.ranks;
     CUdeviceptr by_rank[LAMPREY_MAX_RANKS] = {0};
@@ -17,7 +19,7 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
         const struct lamprey_region *region = &team->plan.regions[algorithm];
         struct lamprey_kernel_args *args = &team->args[algorithm];
         *args = (struct lamprey_kernel_args){.own_region = by_rank[rank] + region->offset,
-                                             .stop_flag = (uintptr_t)&team->host->stop,
+                                             .stop_words = (uintptr_t)&team->host->stop,
                                              .slot_bytes = (uint32_t)region->slot_bytes,
                                              .rank = (uint32_t)rank,
                                              .ranks = (uint32_t)ranks,
@@ -41,7 +43,20 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algor
 
 void lamprey_team_stop(struct lamprey_team *team) {
     /* Pairs with the load in the kernels' Region::should_stop. */
-    atomic_store(&team->host->stop, 1);
+    atomic_fetch_or(&team->host->stop.requested, STOPPED);
+}
+
+void lamprey_team_interrupt(struct lamprey_team *team, bool interrupted) {
+    /* Both pair with the load in the kernels' Region::should_stop. */
+    if (interrupted)
+        atomic_fetch_or(&team->host->stop.requested, INTERRUPTED);
+    else
+        atomic_fetch_and(&team->host->stop.requested, ~(uint32_t)INTERRUPTED);
+}
+
+bool lamprey_team_has_given_up(const struct lamprey_team *team) {
+    /* Pairs with the store in the kernels' Region::should_stop. */
+    return atomic_load(&team->host->stop.obeyed) != 0;
 }
 
 bool lamprey_team_is_idle(struct lamprey_team *team) {

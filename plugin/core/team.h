@@ -1,6 +1,6 @@
 /*
  * One rank's part of a team: ranks on one host that share scratch and run our kernels together.
- * The caller serialises everything on a team except lamprey_team_stop.
+ * The caller serialises everything on a team except stopping and interrupting it.
  */
 #ifndef LAMPREY_CORE_TEAM_H
 #define LAMPREY_CORE_TEAM_H
@@ -18,7 +18,10 @@ enum { LAMPREY_PROBE_WORDS = LAMPREY_MAX_RANKS * LAMPREY_BARRIER_THREADS * LAMPR
 /* Pinned host memory that this rank's kernels reach. */
 struct lamprey_host_page {
     uint32_t probe[LAMPREY_PROBE_WORDS];
-    _Atomic uint32_t stop;
+    struct {
+        _Atomic uint32_t requested;
+        _Atomic uint32_t obeyed;
+    } stop; /* a struct lamprey_stop_words */
 };
 
 struct lamprey_team {
@@ -46,6 +49,10 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algor
 
 /* Ends the waits of this rank's kernels, present and future. Safe from any thread. */
 void lamprey_team_stop(struct lamprey_team *team);
+
+/* The same, until it is taken back. The team is unharmed unless it has given up meanwhile. */
+void lamprey_team_interrupt(struct lamprey_team *team, bool interrupted);
+bool lamprey_team_has_given_up(const struct lamprey_team *team);
 
 /* Whether this rank's work has finished, apart from replays that the order cannot see. */
 bool lamprey_team_is_idle(struct lamprey_team *team);

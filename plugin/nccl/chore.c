@@ -20,7 +20,8 @@ void lamprey_chore_prepare(struct lamprey_comm *comm, enum lamprey_chore chore) 
     if (comm->deferred_chore == LAMPREY_SUSPEND)
         lamprey_suspension_cancel(team);
     /* The load pairs with enter_phase. */
-    if (chore == LAMPREY_SUSPEND && atomic_load(&comm->phase) == LAMPREY_RUNNING)
+    if (chore == LAMPREY_SUSPEND && comm->deferred_chore != LAMPREY_RESUME &&
+        atomic_load(&comm->phase) == LAMPREY_RUNNING)
         lamprey_suspension_prepare(team);
     else if (chore == LAMPREY_RESUME)
         lamprey_suspension_offer(team);
@@ -79,7 +80,9 @@ void lamprey_chore_defer(struct lamprey_comm *comm, enum lamprey_chore chore) {
         comm->next_with_chore = deferred;
         deferred = comm;
     }
-    comm->deferred_chore = chore;
+    /* NCCL runs a group's suspends before its resumes, in whatever order they were made. */
+    if (chore != LAMPREY_SUSPEND || comm->deferred_chore != LAMPREY_RESUME)
+        comm->deferred_chore = chore;
 }
 
 ncclResult_t lamprey_chore_end_group(ncclResult_t outcome) {
@@ -93,6 +96,12 @@ ncclResult_t lamprey_chore_end_group(ncclResult_t outcome) {
         lamprey_comm_release(comm);
     }
     return result;
+}
+
+ncclResult_t lamprey_chore_finish_group(ncclResult_t outcome) {
+    if (outcome == ncclInProgress && deferred != NULL)
+        outcome = lamprey_comm_await_nccl(deferred);
+    return lamprey_chore_end_group(outcome);
 }
 
 /* NCCL is asked under the lock, so that the answer is about this chore and not an earlier call. */

@@ -20,8 +20,10 @@ void lamprey_chore_defer(struct lamprey_comm *comm, enum lamprey_chore chore);
 /* Concludes the thread's deferred chores with the outcome of its group. */
 ncclResult_t lamprey_chore_end_group(ncclResult_t outcome);
 
-/* Does a chore that has become due, without waiting. Returns our side of the communicator's state.
- */
+/* The same, but waits for a non-blocking group, so that no chore is left for a poll. */
+ncclResult_t lamprey_chore_finish_group(ncclResult_t outcome);
+
+/* Does a chore that is due, without waiting. Returns our side of the communicator's state. */
 ncclResult_t lamprey_chore_poll(struct lamprey_comm *comm);
 
 #endif

@@ -6,9 +6,6 @@
 #include "plugin/core/clock.h"
 #include "plugin/nccl/api.h"
 
-/* Whoever holds the lock for this long is stuck behind a full queue of kernels. */
-enum { BLOCKED_LAUNCH_MS = 100 };
-
 struct lamprey_comm *lamprey_comm_create(void) {
     struct lamprey_comm *comm = calloc(1, sizeof *comm);
     if (comm == NULL)
@@ -56,20 +53,6 @@ void lamprey_comm_stop(struct lamprey_comm *comm) {
         lamprey_team_stop(comm->team);
 }
 
-void lamprey_comm_stop_if_busy(struct lamprey_comm *comm) {
-    if (comm->max_bytes == 0)
-        return;
-    const int64_t deadline = lamprey_clock_ms() + BLOCKED_LAUNCH_MS;
-    bool locked;
-    while (!(locked = pthread_mutex_trylock(&comm->lock) == 0) && lamprey_clock_ms() < deadline)
-        lamprey_clock_nap();
-    if (!locked || (comm->team != NULL && (lamprey_order_misses_replays(&comm->team->order) ||
-                                           !lamprey_team_is_idle(comm->team))))
-        lamprey_comm_stop(comm);
-    if (locked)
-        lamprey_comm_unlock(comm);
-}
-
 void lamprey_comm_close(struct lamprey_comm *comm) {
     struct lamprey_team *team = lamprey_comm_lock_team(comm);
     if (team == NULL)
@@ -97,6 +80,18 @@ bool lamprey_comm_settle(struct lamprey_comm *comm) {
     }
     lamprey_comm_unlock(comm);
     return state != ncclInProgress;
+}
+
+ncclResult_t lamprey_comm_await_nccl(const struct lamprey_comm *comm) {
+    /* The load pairs with lamprey_comm_stop: an abort may be freeing the handle by now. */
+    while (!atomic_load(&comm->stopped)) {
+        ncclResult_t state;
+        const ncclResult_t result = lamprey_nccl.CommGetAsyncError(comm->handle, &state);
+        if (result != ncclSuccess || state != ncclInProgress)
+            return result != ncclSuccess ? result : state;
+        lamprey_clock_nap();
+    }
+    return ncclInvalidUsage;
 }
 
 CUresult lamprey_comm_finish_batch(struct lamprey_comm *comm, bool nccl_in_progress) {

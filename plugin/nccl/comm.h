@@ -47,6 +47,7 @@ struct lamprey_comm {
     _Atomic bool stopped;                /* aborted or revoked: NCCL answers from here on */
     _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
     _Atomic bool is_finalized;
+    _Atomic(ncclComm_t) interrupted_by; /* see interruption.h */
     _Atomic enum lamprey_phase phase;
     _Atomic enum lamprey_chore polled_chore; /* due when NCCL's thread has finished */
 
@@ -85,14 +86,14 @@ void lamprey_comm_unlock(struct lamprey_comm *comm);
 /* Ends our kernels' waits without taking the lock, which a blocked launch may hold. */
 void lamprey_comm_stop(struct lamprey_comm *comm);
 
-/* The same, unless the team is known to have no work under way. */
-void lamprey_comm_stop_if_busy(struct lamprey_comm *comm);
-
 /* Waits for the team's work and frees the team. */
 void lamprey_comm_close(struct lamprey_comm *comm);
 
 /* Closes a batch left open for NCCL's thread if that has launched. False while it has not. */
 bool lamprey_comm_settle(struct lamprey_comm *comm);
+
+/* Waits for NCCL's thread to finish a non-blocking call, and returns its outcome. */
+ncclResult_t lamprey_comm_await_nccl(const struct lamprey_comm *comm);
 
 /* Closes the team's batch, or leaves that to lamprey_comm_settle if NCCL has yet to launch. */
 CUresult lamprey_comm_finish_batch(struct lamprey_comm *comm, bool nccl_in_progress);

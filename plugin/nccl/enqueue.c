@@ -96,7 +96,7 @@ static ncclResult_t launch_alone(struct lamprey_comm *comm, const struct lamprey
 /* False leaves the request to NCCL. */
 static bool serve(struct lamprey_comm *comm, const struct lamprey_request *request,
                   ncclResult_t *result) {
-    /* Both loads pair with lamprey_comm_stop. */
+    /* The loads of `stopped` pair with lamprey_comm_stop. */
     if (!lamprey_request_is_eligible(request, comm) || atomic_load(&comm->stopped))
         return false;
     /* Both loads pair with the chores' changes of phase. The poll may complete a resume. */
@@ -105,7 +105,11 @@ static bool serve(struct lamprey_comm *comm, const struct lamprey_request *reque
         const enum lamprey_phase phase = atomic_load(&comm->phase);
         if (phase == LAMPREY_FAILED && lamprey_group_is_open())
             lamprey_group_note_result(*result);
-        if (phase != LAMPREY_RUNNING)
+        /* A peer that makes the same two calls ungrouped is running again by the second. */
+        if (phase == LAMPREY_SUSPENDED && lamprey_group_is_open() &&
+            comm->deferred_chore == LAMPREY_RESUME)
+            lamprey_group_note_resume();
+        else if (phase != LAMPREY_RUNNING)
             return phase == LAMPREY_FAILED;
     }
     if (lamprey_group_is_open()) {

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "plugin/core/clock.h"
 #include "plugin/nccl/activation.h"
 #include "plugin/nccl/api.h"
 #include "plugin/nccl/chore.h"
@@ -19,6 +18,7 @@ struct group {
     ncclResult_t error;
     bool has_delegated;
     bool has_new_connection;
+    bool needs_resume; /* one of our calls is on a communicator that this group resumes */
     struct lamprey_comm *members; /* each with a reference */
     struct lamprey_comm *witness; /* one that has a delegated call, with a reference; or NULL */
     struct deferred *calls;
@@ -40,6 +40,10 @@ void lamprey_group_note_result(ncclResult_t result) {
 
 void lamprey_group_note_new_connection(void) {
     group.has_new_connection = lamprey_group_is_open();
+}
+
+void lamprey_group_note_resume(void) {
+    group.needs_resume = true;
 }
 
 static void join(struct lamprey_comm *comm, cudaStream_t stream) {
@@ -180,12 +184,8 @@ static void await_nccl_for_batches_it_does_not_know(void) {
     const struct lamprey_comm *comm = group.members;
     while (comm != NULL && comm->group.has_delegated)
         comm = comm->group.next;
-    ncclResult_t state = ncclInProgress;
-    /* The load pairs with lamprey_comm_stop. */
-    while (comm != NULL && group.witness != NULL && !atomic_load(&group.witness->stopped) &&
-           lamprey_nccl.CommGetAsyncError(group.witness->handle, &state) == ncclSuccess &&
-           state == ncclInProgress)
-        lamprey_clock_nap();
+    if (comm != NULL && group.witness != NULL)
+        lamprey_comm_await_nccl(group.witness);
 }
 
 /* Closes the batches and empties the group. `ended` is what NCCL's own end returned. */
@@ -236,11 +236,12 @@ ncclResult_t lamprey_wrap_GroupEnd(void) {
      * a new connection starts only once the GPU is idle, and the peer may need it before it joins
      * our calls. NCCL alone would launch nothing before connecting either, so then they go last.
      */
-    if (!group.has_new_connection)
+    const bool ours_go_last = group.has_new_connection || group.needs_resume;
+    if (!ours_go_last)
         launch_calls();
     const ncclResult_t ended = lamprey_nccl.GroupEnd();
-    lamprey_group_note_result(ended);
-    if (group.has_new_connection)
+    lamprey_group_note_result(group.needs_resume ? lamprey_chore_finish_group(ended) : ended);
+    if (ours_go_last)
         launch_calls();
     return finish(ended);
 }

@@ -19,6 +19,9 @@ void lamprey_group_note_delegated(struct lamprey_comm *comm, cudaStream_t stream
 /* Says that the operation is a first send to a peer, or a first receive. No-op outside a group. */
 void lamprey_group_note_new_connection(void);
 
+/* Says that the next all-reduce can start only once this group has resumed its communicator. */
+void lamprey_group_note_resume(void);
+
 /* Call with NCCL's answer to the operation. An error discards the group, as it does in NCCL. */
 void lamprey_group_note_result(ncclResult_t result);
 

@@ -15,8 +15,7 @@
  */
 bool lamprey_intercept(const void *inside_nccl, int *cohorts, struct lamprey_reason *why);
 
-/* For our exports: the wrapper of `original`, NCCL's function `name`. NULL if it is to have none.
- */
+/* For our exports: the wrapper of `original`, NCCL's function `name`; or NULL for none. */
 void *lamprey_intercept_wrapper(const void *original, const char *name);
 
 /* An address in the adopted NCCL, or NULL. */

@@ -9,6 +9,7 @@
 #include "plugin/core/settings.h"
 #include "plugin/hook/imports.h"
 #include "plugin/hook/objects.h"
+#include "plugin/nccl/api.h"
 #include "plugin/nccl/intercept.h"
 
 /* NCCL has a second name for each function. Libraries that only wrap it do not. */
@@ -49,6 +50,45 @@ void *lamprey_library_expected_by(const void *caller, const char *name) {
     if (function == NULL && is_in_object)
         function = unless_ours(lamprey_symbol_of(object.dlpi_name, name));
     return function;
+}
+
+/* A library after us that defines one of our exports and is no NCCL; or NULL. */
+static const void *find_interposer(void) {
+#define NAME_OF(name, parameters, arguments) "nccl" #name,
+    static const char *const names[] = {LAMPREY_SERVED_CALLS(NAME_OF)
+                                            LAMPREY_WRAPPED_CALLS(NAME_OF)};
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
+        const void *next = unless_ours(dlsym(RTLD_NEXT, names[i]));
+        if (next != NULL && !lamprey_library_is_nccl(next))
+            return next;
+    }
+    return NULL;
+}
+
+/* Decided once, since a group's start and end must both reach us, or neither. */
+static bool has_interposer(void) {
+    enum { UNKNOWN, ABSENT, PRESENT };
+    static _Atomic int verdict;
+    /* The load pairs with the swap, by which the first of several threads decides for all. */
+    int earlier = atomic_load(&verdict);
+    if (earlier != UNKNOWN)
+        return earlier == PRESENT;
+    struct dl_phdr_info interposer;
+    const bool found = lamprey_object_at(find_interposer(), &interposer);
+    if (!atomic_compare_exchange_strong(&verdict, &earlier, found ? PRESENT : ABSENT))
+        return earlier == PRESENT;
+    if (found)
+        lamprey_report("nothing is accelerated, since that would bypass %s; put Lamprey after it "
+                       "in LD_PRELOAD",
+                       interposer.dlpi_name);
+    return found;
+}
+
+void *lamprey_library_past_interposer(const void *caller, const char *name) {
+    if (!has_interposer())
+        return NULL;
+    void *next = unless_ours(dlsym(RTLD_NEXT, name));
+    return next != NULL ? next : lamprey_library_expected_by(caller, name);
 }
 
 /* Stays loaded if it is an NCCL. */

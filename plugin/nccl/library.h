@@ -10,6 +10,9 @@ bool lamprey_library_is_nccl(const void *address);
 /* The function that the code at `caller` would have been bound to without us, or NULL. */
 void *lamprey_library_expected_by(const void *caller, const char *name);
 
+/* Where the call goes, unwrapped, if another library wraps NCCL behind us. NULL if none does. */
+void *lamprey_library_past_interposer(const void *caller, const char *name);
+
 /* The NCCL for callers that are linked to none; the same one every time. NULL if there is none. */
 const void *lamprey_library_default(void);
 

@@ -2,8 +2,8 @@
 #include "plugin/nccl/api.h"
 #include "plugin/nccl/chore.h"
 #include "plugin/nccl/group.h"
+#include "plugin/nccl/interruption.h"
 #include "plugin/nccl/registry.h"
-#include "plugin/nccl/relatives.h"
 #include "plugin/nccl/shrink.h"
 
 enum { SHRINK_ABORT = 0x01, SUSPEND_MEMORY = 0x01 };
@@ -74,7 +74,7 @@ ncclResult_t lamprey_wrap_CommAbort(ncclComm_t comm) {
     if (ours != NULL)
         lamprey_comm_stop(ours);
     lamprey_comm_release(ours);
-    lamprey_relatives_stop(comm);
+    lamprey_interruption_for_good(comm);
     return lamprey_nccl.CommAbort(comm);
 }
 
@@ -84,29 +84,27 @@ ncclResult_t lamprey_wrap_CommRevoke(ncclComm_t comm, int flags) {
     if (flags == 0 && (ours == NULL || !atomic_load(&ours->is_finalized))) {
         if (ours != NULL)
             lamprey_comm_stop(ours);
-        lamprey_relatives_stop(comm);
+        lamprey_interruption_begin(comm);
     }
-    return end_chore(ours, LAMPREY_DRAIN, lamprey_nccl.CommRevoke(comm, flags));
+    const ncclResult_t answer = lamprey_nccl.CommRevoke(comm, flags);
+    lamprey_interruption_end(comm);
+    return end_chore(ours, LAMPREY_DRAIN, answer);
 }
 
 ncclResult_t lamprey_wrap_CommShrink(ncclComm_t comm, int *excluded, int count, ncclComm_t *child,
                                      void *config, int flags) {
     struct lamprey_comm *parent = lamprey_registry_find(comm);
-    const bool aborts = (flags & SHRINK_ABORT) != 0;
-    /* NCCL lowers its flag again, so a parent that had nothing to stop stays usable. */
-    if (aborts && parent != NULL)
-        lamprey_comm_stop_if_busy(parent);
-    if (aborts)
-        lamprey_relatives_stop(comm);
     const bool noted =
         parent == NULL || excluded == NULL || lamprey_shrink_leave_note(parent, excluded, count);
-    const ncclResult_t answer =
-        noted ? lamprey_nccl.CommShrink(comm, excluded, count, child, config, flags)
-              : ncclSystemError;
-    /* NCCL has waited for its own kernels by now, also in a group and when non-blocking. */
-    if (aborts && noted)
-        lamprey_chore_conclude(parent, LAMPREY_DRAIN, ncclSuccess);
     lamprey_comm_release(parent);
+    if (!noted)
+        return ncclSystemError;
+    if ((flags & SHRINK_ABORT) != 0)
+        lamprey_interruption_begin(comm);
+    const ncclResult_t answer =
+        lamprey_nccl.CommShrink(comm, excluded, count, child, config, flags);
+    /* NCCL has waited for its own kernels by now, also in a group and when non-blocking. */
+    lamprey_interruption_end(comm);
     return answer;
 }
 

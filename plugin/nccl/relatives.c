@@ -24,7 +24,7 @@ static bool is_pinned_host_memory(CUcontext context, uintptr_t address) {
  * But NCCL keeps three pointers side by side: to the flag, to its copy in pinned memory and to its
  * count of users. This looks for such a run that both have, and follows none of them.
  */
-static bool shares_abort_flag(const struct lamprey_comm *comm, ncclComm_t other) {
+bool lamprey_shares_abort_flag(const struct lamprey_comm *comm, ncclComm_t other) {
     const uintptr_t *left = (const uintptr_t *)comm->handle;
     const uintptr_t *right = (const uintptr_t *)other;
     const size_t words = lamprey_registry_known_bytes(comm) / sizeof *left;
@@ -34,15 +34,4 @@ static bool shares_abort_flag(const struct lamprey_comm *comm, ncclComm_t other)
             is_pinned_host_memory(comm->team->context, left[i + 1]))
             return true;
     return false;
-}
-
-static void stop_if_related(struct lamprey_comm *comm, void *handle) {
-    if (comm->team != NULL && comm->handle != NULL && comm->handle != handle &&
-        shares_abort_flag(comm, handle))
-        lamprey_comm_stop_if_busy(comm);
-}
-
-void lamprey_relatives_stop(ncclComm_t handle) {
-    if (handle != NULL)
-        lamprey_registry_visit(stop_if_related, handle);
 }

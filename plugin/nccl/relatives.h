@@ -1,13 +1,10 @@
-/*
- * Communicators that were split or shrunk with shared resources have one abort flag, so stopping
- * one stops the kernels of all. Ours must stop too, or the abort would wait for them.
- */
+/* Communicators that were split or shrunk with shared resources have one abort flag in NCCL. */
 #ifndef LAMPREY_NCCL_RELATIVES_H
 #define LAMPREY_NCCL_RELATIVES_H
 
-#include <nccl.h>
+#include "plugin/nccl/comm.h"
 
-/* Stops those that have work under way. Accepts NULL. */
-void lamprey_relatives_stop(ncclComm_t handle);
+/* `comm` must have a handle and a team, and keep them during the call. */
+bool lamprey_shares_abort_flag(const struct lamprey_comm *comm, ncclComm_t other);
 
 #endif

@@ -1,5 +1,4 @@
-/* Sends each call of an exported function to our wrapper, or to the NCCL that its caller expects.
- */
+/* Sends each call of an export to our wrapper, or to the NCCL that its caller expects. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +42,9 @@ static void *choose_target(const struct lamprey_export *export, const void *call
         return lamprey_symbol_in(lamprey_intercept_adopted(), export->name);
 
     const bool is_in_shim = !lamprey_in_same_object(export, (void *)choose_target);
+    void *next = is_in_shim ? NULL : lamprey_library_past_interposer(caller, export->name);
+    if (next != NULL)
+        return next;
     void *original = is_in_shim ? NULL : lamprey_library_expected_by(caller, export->name);
     if (original == NULL)
         original = lamprey_symbol_in(lamprey_library_default(), export->name);
@@ -55,6 +57,8 @@ static void *add_route(struct lamprey_export *export, const void *caller) {
     if (target == NULL)
         return refusal_for(export->name);
     lamprey_object_pin(target);
+    /* Or another library could be loaded in its place, and inherit the route. */
+    lamprey_object_pin(caller);
     struct lamprey_route *route = malloc(sizeof *route);
     if (route == NULL)
         return target;

@@ -11,6 +11,12 @@ sharing_nccl() {
     (($1 <= machine[gpus])) || echo "${machine[nccl_file]}"
 }
 
+# NCCL before 2.30 lets ranks share a GPU only as hosts of their own, which one_node.c then hides.
+# shellcheck disable=SC2016,SC2034 # expanded by each rank's shell; for those that source this
+as_hosts=(sh -c 'NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK exec "$@"' sh)
+# shellcheck disable=SC2034
+one_node=NCCL_TUNER_PLUGIN=$fixtures/libone_node.so
+
 # usage: has_module NAME MODULE      If not, reports NAME as skipped.
 has_module() {
     python3 -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' \
@@ -32,4 +38,4 @@ check_python() {
 }
 
 # shellcheck disable=SC2034 # for those that source this
-torch_counts="14/1 4/0 3/1 3/0 3/0 1/0"
+torch_counts="14/1 4/0 4/1 3/0 3/0 1/0"

@@ -45,7 +45,8 @@ def asynchronous(group):
 
 
 def coalesced(group):
-    """3 small calls and a large one, in one NCCL group."""
+    """A barrier, and then 3 small calls and a large one in one NCCL group."""
+    dist.barrier(group, device_ids=[torch.cuda.current_device()])
     tensors = [tensor_of(count, count) for count in (5, 600, 600000, 7000)]
     with dist._coalescing_manager(group):
         for tensor in tensors:

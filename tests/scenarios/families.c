@@ -1,5 +1,6 @@
 /* Communicators that are made from others. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/scenarios/job.h"
 #include "tests/support/later_nccl.h"
@@ -7,8 +8,13 @@
 enum { SMALL_COUNT = 500 };
 
 static struct job split(const struct job *parent, int color, int key) {
-    ncclComm_t comm = NULL;
-    MUST(world_await(parent->comm, ncclCommSplit(parent->comm, color, key, &comm, NULL)));
+    /* A non-blocking parent's thread stores the child late, and the child is then polled too. */
+    ncclComm_t volatile comm = NULL;
+    MUST(world_await(parent->comm,
+                     ncclCommSplit(parent->comm, color, key, (ncclComm_t *)&comm, NULL)));
+    while (comm == NULL)
+        usleep(1000);
+    MUST(world_await(comm, ncclInProgress));
     return job_adopt(comm);
 }
 

@@ -19,16 +19,17 @@ static void check_nested(struct job *job) {
     job_finish(job, samples, LENGTH(samples));
 }
 
-static void check_grouped_on_one_rank(struct job *job) {
-    struct sample samples[] = {job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED),
-                               job_sample(ncclFloat16, SMALL_COUNT, SAMPLE_ROUNDED)};
+static void check_grouped_on_one_rank(struct job *job, size_t calls) {
+    struct sample samples[2];
+    for (size_t i = 0; i < calls; i++)
+        samples[i] = job_sample(i == 0 ? ncclFloat32 : ncclFloat16, SMALL_COUNT, SAMPLE_ROUNDED);
     if (world.rank == 0)
         MUST(ncclGroupStart());
-    job_all_reduce(job, &samples[0], job->stream);
-    job_all_reduce(job, &samples[1], job->stream);
+    for (size_t i = 0; i < calls; i++)
+        job_all_reduce(job, &samples[i], job->stream);
     if (world.rank == 0)
         MUST(ncclGroupEnd());
-    job_finish(job, samples, LENGTH(samples));
+    job_finish(job, samples, calls);
 }
 
 /* A group holds up all of its streams, so waiting for one of them is enough. */
@@ -127,9 +128,21 @@ static void check_mixed_during_capture(struct job *job) {
 void scenario_groups(void) {
     struct job job = job_open();
     check_nested(&job);
-    check_grouped_on_one_rank(&job);
     check_mixed(&job, false);
     check_mixed(&job, true);
+    job_close(&job);
+}
+
+void scenario_grouped_on_one_rank(void) {
+    struct job job = job_open();
+    check_grouped_on_one_rank(&job, 1);
+    job_close(&job);
+}
+
+void scenario_group_during_capture(void) {
+    struct job job = job_open();
+    job_warm_up(&job);
+    check_mixed(&job, false);
     check_mixed_during_capture(&job);
     job_close(&job);
 }
@@ -202,12 +215,23 @@ static void check_two_non_blocking(struct job *job) {
     job_close(&second);
 }
 
+/* Stock NCCL hangs in these, since it plans a group as a whole. */
+void scenario_uneven_groups(void) {
+    struct job job = job_open();
+    check_grouped_on_one_rank(&job, 2);
+    job_close(&job);
+
+    job = job_adopt(world_new_comm(false));
+    job_warm_up(&job);
+    check_two_non_blocking(&job);
+    job_close(&job);
+}
+
 void scenario_non_blocking(void) {
     job_configure("auto");
     struct job job = job_adopt(world_new_comm(false));
     job_warm_up(&job);
     check_mixed(&job, false);
-    check_two_non_blocking(&job);
 
     /* NCCL launches its call from another thread, later. Ours must still come after it. */
     struct sample samples[] = {job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE),

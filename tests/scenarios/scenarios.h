@@ -9,24 +9,25 @@
 
 #include <stdbool.h>
 
+/* clang-format off */
+
 /* What programs may rely on. These also run on stock NCCL, which shows that they may. */
 #define CONTRACT_SCENARIOS(X)                                                                      \
-    X(every_type, 0)                                                                               \
-    X(sentinel, 0)                                                                                 \
-    X(every_size, 0)                                                                               \
-    X(buffers, 0) X(other_calls, 0) X(fast_peer, 0) X(streams, 0) X(graphs, 0)                     \
-        X(graphs_without_events, 0) X(groups, 0) X(group_with_send, 0)                             \
-            X(groups_that_do_not_launch, 0) X(two_communicators, 0) X(non_blocking, 0) X(split, 0) \
-                X(shrink, 0) X(grow, 22902) X(finalize, 0) X(abort, 0) X(abort_of_a_relative, 0)   \
-                    X(revoke, 22807) X(shrink_with_abort, 0) X(suspend, 22907) X(remake, 0)
+    X(every_type, 0) X(sentinel, 0) X(every_size, 0) X(buffers, 0) X(other_calls, 0)               \
+    X(fast_peer, 0) X(streams, 0) X(graphs, 0) X(graphs_without_events, 0)                         \
+    X(groups, 0) X(grouped_on_one_rank, 0) X(group_during_capture, 0) X(group_with_send, 0)        \
+    X(groups_that_do_not_launch, 0) X(two_communicators, 0) X(non_blocking, 0)                     \
+    X(split, 0) X(shrink, 0) X(grow, 22902) X(finalize, 0) X(remake, 0)                            \
+    X(abort, 0) X(abort_of_a_relative, 0) X(revoke, 22807) X(shrink_with_abort, 0)                 \
+    X(suspend, 22907) X(sum_in_a_resumes_group, 22907)
 
 /* What only the plugin promises. */
 #define PLUGIN_SCENARIOS(X)                                                                        \
-    X(default_limits, 0)                                                                           \
-    X(lamport_one_shot, 0)                                                                         \
-    X(barrier_one_shot, 0)                                                                         \
-    X(barrier_two_shot, 0) X(unhooked_rank, 0) X(late_rank, 0) X(ranks_differ, 0)                  \
-        X(suspend_frees_memory, 22907)
+    X(default_limits, 0) X(lamport_one_shot, 0) X(barrier_one_shot, 0) X(barrier_two_shot, 0)      \
+    X(unhooked_rank, 0) X(late_rank, 0) X(ranks_differ, 0) X(uneven_groups, 0)                     \
+    X(suspend_frees_memory, 22907)
+
+/* clang-format on */
 
 /* Part of the contract, but each for a world of its own. */
 #define WORLD_SCENARIOS(X)                                                                         \

@@ -68,6 +68,26 @@ void scenario_suspend(void) {
     check_odd_orders();
 }
 
+/* Even ranks put the resume and the next sum in one group. */
+void scenario_sum_in_a_resumes_group(void) {
+    const bool grouped = world.rank % 2 == 0;
+    for (int blocking = 0; blocking < 2; blocking++) {
+        job_configure("auto");
+        struct job job = job_adopt(world_new_comm(blocking));
+        job_warm_up(&job);
+        struct sample sample = job_sample(ncclFloat32, 500, SAMPLE_ROUNDED);
+        set_suspended(&job, true);
+        if (grouped)
+            MUST(ncclGroupStart());
+        MUST(world_await(job.comm, ncclCommResume(job.comm)));
+        job_all_reduce(&job, &sample, job.stream);
+        if (grouped)
+            MUST(world_await(job.comm, ncclGroupEnd()));
+        job_finish(&job, &sample, 1);
+        job_close(&job);
+    }
+}
+
 static int64_t bytes_freed_by_suspending(struct job *job) {
     const int64_t before = job_free_gpu_bytes();
     set_suspended(job, true);

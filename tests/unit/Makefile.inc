@@ -4,6 +4,7 @@ test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir
 unit_tests = \
 	tests/unit/test_chain \
 	tests/unit/test_exit \
+	tests/unit/test_interruption \
 	tests/unit/test_late_library \
 	tests/unit/test_rebind \
 	tests/unit/test_rebind_no_pie \
@@ -21,6 +22,7 @@ TESTS += $(unit_tests) tests/unit/ways_in.test
 
 suite = tests/support/libsuite.a tests/libscenarios.a $(support) $(standin)/libnccl.so.2
 tests_unit_test_exit_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_interruption_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_rendezvous_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_routing_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_scenarios_LDADD = $(suite) $(CHECK_LIBS) -lm
@@ -46,6 +48,11 @@ tests_fixtures_libmodule_so_SOURCES = tests/fixtures/module.c
 tests_fixtures_libmodule_so_CFLAGS = $(fixture_flags)
 tests_fixtures_libmodule_so_LDFLAGS = $(SHARED)
 tests_fixtures_libmodule_so_LDADD = $(standin)/libnccl.so.2
+
+check_PROGRAMS += tests/fixtures/libinterposer.so
+tests_fixtures_libinterposer_so_SOURCES = tests/fixtures/interposer.c
+tests_fixtures_libinterposer_so_CFLAGS = $(fixture_flags)
+tests_fixtures_libinterposer_so_LDFLAGS = $(SHARED)
 
 tests_unit_test_settings_SOURCES = tests/unit/test_settings.c plugin/nccl/environment.c
 tests_unit_test_settings_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)

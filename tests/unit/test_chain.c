@@ -1,5 +1,4 @@
-/* The displaced tuner. These tests stand in NCCL's place, and call each of the plugin's versions.
- */
+/* The displaced tuner. These tests stand in NCCL's place, and call each version of ours. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,8 +6,8 @@
 
 #include "include/nccl_tuner_abi.h"
 #include "tests/support/suite.h"
+#include "tools/support/gpu.h"
 #include "tools/support/overhear.h"
-#include "tools/support/world.h"
 
 #define FIXTURES BUILD_DIR "/tests/fixtures"
 
@@ -157,8 +156,14 @@ START_TEST(a_disabled_plugin_still_chains) {
 }
 END_TEST
 
+static void take_gpu(void) {
+    struct lamprey_reason why;
+    ck_assert_int_gt(gpu_start(&why), 0);
+    gpu_use(0);
+}
+
 void add_tests(TCase *tests) {
-    tcase_add_checked_fixture(tests, world_take_gpu, NULL);
+    tcase_add_checked_fixture(tests, take_gpu, NULL);
     tcase_add_loop_test(tests, each_nccl_reaches_each_tuner_that_it_could_load, 0, 5 * 5);
     add_row_tests(tests, the_tuner_is_found_in_nccls_order, searches);
     tcase_add_loop_test(tests, its_errors_are_reported_and_fail_no_call, 0, 2);

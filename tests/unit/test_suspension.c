@@ -1,4 +1,5 @@
 /* Suspending and resuming when something goes wrong. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/scenarios/job.h"
@@ -100,7 +101,45 @@ START_TEST(a_resume_may_share_the_suspends_group) {
 }
 END_TEST
 
+static void resume_and_suspend_in_one_group(void) {
+    struct job job = job_open();
+    MUST(ncclGroupStart());
+    MUST(ncclCommResume(job.comm));
+    MUST(ncclCommSuspend(job.comm, NCCL_SUSPEND_MEM));
+    MUST(ncclGroupEnd());
+    job_warm_up(&job);
+    job_close(&job);
+}
+
+START_TEST(a_groups_resume_counts_last_in_any_order) {
+    ck_assert(on_standin(2, -1, NULL, resume_and_suspend_in_one_group));
+}
+END_TEST
+
+static void resume_at_the_second_try(void) {
+    struct job job = job_open();
+    job_warm_up(&job);
+    MUST(ncclCommSuspend(job.comm, NCCL_SUSPEND_MEM));
+    if (world.rank == 1) {
+        set_fault("fail:cuMemSetAccess");
+        setenv("STANDIN_NCCL_NO_MEMORY", "1", 1);
+        REQUIRE(ncclCommResume(job.comm) == ncclUnhandledCudaError, "NCCL's error was lost");
+        unsetenv("STANDIN_NCCL_NO_MEMORY");
+        set_fault("");
+    }
+    MUST(ncclCommResume(job.comm));
+    job_warm_up(&job);
+    job_close(&job);
+}
+
+START_TEST(a_resume_that_nccl_refuses_can_be_tried_again) {
+    ck_assert(on_standin(3, -1, NULL, resume_at_the_second_try));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_groups_resume_counts_last_in_any_order);
+    tcase_add_test(tests, a_resume_that_nccl_refuses_can_be_tried_again);
     add_row_tests(tests, a_failed_resume_is_an_error_and_never_a_fallback, failures);
     tcase_add_test(tests, all_keep_their_scratch_if_one_suspends_unseen);
     tcase_add_test(tests, a_resume_may_share_the_suspends_group);

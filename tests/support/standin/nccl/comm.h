@@ -1,7 +1,8 @@
 /*
  * The stand-in's libnccl.so.2: enough of NCCL to load a tuner, keep groups, make and end
  * communicators, and do the delegated work on the host. It orders nothing across streams, so any
- * order that tests see is the plugin's. STANDIN_NCCL_VERSION sets the release that it claims to be.
+ * order that tests see is the plugin's. STANDIN_NCCL_VERSION sets the release that it claims to be,
+ * and under STANDIN_NCCL_NO_MEMORY a resume fails before it meets the peers.
  */
 #ifndef LAMPREY_STANDIN_NCCL_COMM_H
 #define LAMPREY_STANDIN_NCCL_COMM_H
@@ -15,7 +16,8 @@
 enum { MAX_OPERATIONS = 64 };
 
 struct operation {
-    enum { ENQUEUED, MEETING /* of all ranks, on idle GPUs */, NOTHING } kind;
+    /* For a suspend or a resume, all ranks meet on idle GPUs. */
+    enum { ENQUEUED, SUSPENDING, RESUMING, NOTHING } kind;
     struct exchange_job job;
     ncclComm_t comm;
     CUstream stream;

@@ -12,9 +12,28 @@ static _Thread_local struct {
     struct queue queue;
 } group;
 
+static bool is_meeting(const struct operation *operation) {
+    return operation->kind == SUSPENDING || operation->kind == RESUMING;
+}
+
+/* As in NCCL, a group's suspends come before its resumes. */
+static ncclResult_t change_suspensions(void) {
+    for (int pass = SUSPENDING; pass <= RESUMING; pass++) {
+        for (int i = 0; i < group.queue.count; i++) {
+            const struct operation *operation = &group.queue.operations[i];
+            if ((int)operation->kind != pass)
+                continue;
+            if (operation->comm->is_suspended == (pass == SUSPENDING))
+                return ncclInvalidUsage;
+            operation->comm->is_suspended = pass == SUSPENDING;
+        }
+    }
+    return ncclSuccess;
+}
+
 static void launch(const struct operation *operation) {
     ncclComm_t comm = operation->comm;
-    while (operation->kind == MEETING && !exchange_has_met(comm->exchange))
+    while (is_meeting(operation) && !exchange_has_met(comm->exchange))
         lamprey_clock_nap();
     if (operation->kind != ENQUEUED)
         return;
@@ -58,10 +77,12 @@ static ncclResult_t end_group(bool launches) {
         return ncclInvalidUsage;
     if (--group.depth > 0)
         return ncclSuccess;
+    if (launches && group.error == ncclSuccess)
+        group.error = change_suspensions();
     ncclResult_t result = group.error;
     for (int i = 0; launches && group.error == ncclSuccess && i < group.queue.count; i++) {
         const struct operation *operation = &group.queue.operations[i];
-        if (operation->kind == MEETING) {
+        if (is_meeting(operation)) {
             await_gpu(operation->comm);
             exchange_arrive(operation->comm->exchange);
         }

@@ -10,18 +10,15 @@ void await_gpu(ncclComm_t comm) {
     MUST(cu.CtxPopCurrent(&popped));
 }
 
-static ncclResult_t set_suspended(ncclComm_t comm, bool suspended) {
-    const ncclResult_t error = comm->is_suspended == suspended ? ncclInvalidUsage : ncclSuccess;
-    comm->is_suspended = suspended;
-    return submit(&(struct operation){.kind = MEETING, .comm = comm}, error);
-}
-
 ncclResult_t ncclCommSuspend(ncclComm_t comm, int flags) {
-    return flags == NCCL_SUSPEND_MEM ? set_suspended(comm, true) : ncclSuccess;
+    return submit(
+        &(struct operation){.kind = flags == NCCL_SUSPEND_MEM ? SUSPENDING : NOTHING, .comm = comm},
+        ncclSuccess);
 }
 
 ncclResult_t ncclCommResume(ncclComm_t comm) {
-    return set_suspended(comm, false);
+    return submit(&(struct operation){.kind = RESUMING, .comm = comm},
+                  getenv("STANDIN_NCCL_NO_MEMORY") != NULL ? ncclUnhandledCudaError : ncclSuccess);
 }
 
 ncclResult_t ncclCommFinalize(ncclComm_t comm) {

@@ -1,0 +1,78 @@
+#include "plugin/nccl/interruption.h"
+
+#include "plugin/core/clock.h"
+#include "plugin/nccl/registry.h"
+#include "plugin/nccl/relatives.h"
+
+enum {
+    /* Whoever holds the lock for this long is stuck behind a full queue of kernels. */
+    BLOCKED_LAUNCH_MS = 100,
+    /* Work that has not even started by then is given up in advance. */
+    DRAIN_MS = 10000,
+};
+
+static bool lock_unless_blocked(struct lamprey_comm *comm) {
+    const int64_t deadline = lamprey_clock_ms() + BLOCKED_LAUNCH_MS;
+    while (pthread_mutex_trylock(&comm->lock) != 0) {
+        if (lamprey_clock_ms() >= deadline)
+            return false;
+        lamprey_clock_nap();
+    }
+    return true;
+}
+
+static bool is_busy(struct lamprey_comm *comm, bool counts_unseen_replays) {
+    if (!lock_unless_blocked(comm))
+        return true;
+    const bool busy = (counts_unseen_replays && lamprey_order_misses_replays(&comm->team->order)) ||
+                      !lamprey_team_is_idle(comm->team);
+    lamprey_comm_unlock(comm);
+    return busy;
+}
+
+static bool is_concerned(struct lamprey_comm *comm, ncclComm_t handle) {
+    /* The load pairs with lamprey_comm_stop. */
+    return handle != NULL && comm->team != NULL && comm->handle != NULL &&
+           !atomic_load(&comm->stopped) &&
+           (comm->handle == handle || lamprey_shares_abort_flag(comm, handle)) &&
+           is_busy(comm, true);
+}
+
+static void stop(struct lamprey_comm *comm, void *handle) {
+    if (is_concerned(comm, handle))
+        lamprey_comm_stop(comm);
+}
+
+static void interrupt(struct lamprey_comm *comm, void *handle) {
+    if (!is_concerned(comm, handle))
+        return;
+    /* Pairs with the swap in release; of two interruptions at once, the later one ends both. */
+    atomic_store(&comm->interrupted_by, handle);
+    lamprey_team_interrupt(comm->team, true);
+}
+
+static void release(struct lamprey_comm *comm, void *handle) {
+    ncclComm_t expected = handle;
+    /* Pairs with the store in interrupt. */
+    if (handle == NULL || !atomic_compare_exchange_strong(&comm->interrupted_by, &expected, NULL))
+        return;
+    const int64_t deadline = lamprey_clock_ms() + DRAIN_MS;
+    bool busy;
+    while ((busy = is_busy(comm, false)) && lamprey_clock_ms() < deadline)
+        lamprey_clock_nap();
+    if (busy || lamprey_team_has_given_up(comm->team))
+        lamprey_comm_stop(comm);
+    lamprey_team_interrupt(comm->team, false);
+}
+
+void lamprey_interruption_for_good(ncclComm_t handle) {
+    lamprey_registry_visit(stop, handle);
+}
+
+void lamprey_interruption_begin(ncclComm_t handle) {
+    lamprey_registry_visit(interrupt, handle);
+}
+
+void lamprey_interruption_end(ncclComm_t handle) {
+    lamprey_registry_visit(release, handle);
+}
