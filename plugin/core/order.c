@@ -148,24 +148,29 @@ CUresult lamprey_order_side_stream(struct lamprey_order *order, CUstream *side) 
     return CUDA_SUCCESS;
 }
 
-static void forget_graph(void *order) {
+static void forget_graphs(void *order) {
     /* Pairs with the load in lamprey_order_drain. */
-    atomic_fetch_sub(&((struct lamprey_order *)order)->live_graphs, 1);
+    atomic_store(&((struct lamprey_order *)order)->token_lives, false);
+}
+
+/* One for all graphs, since the driver never frees some 200 bytes of each user object. */
+static CUresult make_token(struct lamprey_order *order) {
+    LAMPREY_TRY(lamprey_cu.UserObjectCreate(&order->token, order, forget_graphs, 1,
+                                            CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+    /* Pairs with forget_graphs, which cannot run before the drain has dropped our reference. */
+    atomic_store(&order->token_lives, true);
+    return CUDA_SUCCESS;
 }
 
 CUresult lamprey_order_note_launch(struct lamprey_order *order) {
     struct lamprey_capture *capture = &order->captures[0];
-    if (!order->capturing || capture->is_counted)
+    if (!order->capturing || capture->holds_token)
         return CUDA_SUCCESS;
-    CUuserObject token;
-    LAMPREY_TRY(lamprey_cu.UserObjectCreate(&token, order, forget_graph, 1,
-                                            CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
-    /* Pairs with forget_graph, which runs once the graph and all its copies are gone. */
-    atomic_fetch_add(&order->live_graphs, 1);
-    const CUresult result = lamprey_cu.GraphRetainUserObject(capture->graph, token, 1, 0);
-    lamprey_cu.UserObjectRelease(token, 1);
-    capture->is_counted = result == CUDA_SUCCESS;
-    return result;
+    if (order->token == NULL)
+        LAMPREY_TRY(make_token(order));
+    LAMPREY_TRY(lamprey_cu.GraphRetainUserObject(capture->graph, order->token, 1, 0));
+    capture->holds_token = true;
+    return CUDA_SUCCESS;
 }
 
 bool lamprey_order_misses_replays(const struct lamprey_order *order) {
@@ -181,9 +186,11 @@ void lamprey_order_await(struct lamprey_order *order) {
 
 bool lamprey_order_drain(struct lamprey_order *order) {
     lamprey_order_await(order);
+    if (order->token != NULL)
+        lamprey_cu.UserObjectRelease(order->token, 1);
     const int64_t deadline = lamprey_clock_ms() + GRAPH_RELEASE_WAIT_MS;
-    /* Pairs with forget_graph. */
-    while (atomic_load(&order->live_graphs) != 0) {
+    /* Pairs with forget_graphs. */
+    while (atomic_load(&order->token_lives)) {
         if (lamprey_clock_ms() > deadline)
             return false;
         lamprey_clock_nap();

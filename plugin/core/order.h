@@ -15,7 +15,7 @@ enum { LAMPREY_ORDER_CAPTURES = 16 };
 /* What has been captured into one graph so far. */
 struct lamprey_capture {
     bool used;
-    bool is_counted; /* in live_graphs */
+    bool holds_token;
     cuuint64_t id;
     CUgraph graph;
     CUstream side;      /* made on demand, and passed on to the capture that replaces this one */
@@ -27,8 +27,9 @@ struct lamprey_capture {
 struct lamprey_order {
     CUevent finished; /* follows the newest operation, whether eager or replayed */
     CUevent link;
-    CUstream side;           /* for eager work */
-    _Atomic int live_graphs; /* that hold our kernels */
+    CUstream side;      /* for eager work */
+    CUuserObject token; /* held by us, and by every graph that has one of our kernels */
+    _Atomic bool token_lives;
     bool graph_events;
     bool ever_captured;
     /* The stream of the newest eager operation. Its handle could be destroyed and reused. */

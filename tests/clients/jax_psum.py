@@ -23,7 +23,9 @@ def main():
     split, whole = jax.sharding.PartitionSpec("ranks"), jax.sharding.PartitionSpec()
     sharding = jax.sharding.NamedSharding(mesh, split)
     total = jax.jit(
-        jax.shard_map(lambda x: jax.lax.psum(x, "ranks"), mesh=mesh, in_specs=split, out_specs=whole)
+        jax.shard_map(
+            lambda x: jax.lax.psum(x, "ranks"), mesh=mesh, in_specs=split, out_specs=whole
+        )
     )
     for seed in range(3):
         own = numpy.array(values(RANK, 2000, seed), "float32")

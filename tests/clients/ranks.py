@@ -29,5 +29,6 @@ def values(rank, count, seed):
     return random.Random(seed * 100 + rank).choices(range(-15, 16), k=count)
 
 
-def reduced(count, seed, reduce=sum, ranks=range(RANKS)):
+def reduced(count, seed, reduce=sum, ranks=None):
+    ranks = ranks or range(RANKS)
     return [reduce(column) for column in zip(*(values(rank, count, seed) for rank in ranks))]

@@ -65,15 +65,15 @@ static struct advice live(int version) {
     struct advice advice = {0};
     void *context;
     overhear_begin();
-    int failures = version < 5 ? old->init(16, 2, logger, &context)
-                               : new->v5.init(&context, ID, 16, 2, logger, &advice, &advice);
+    unsigned failures = version < 5 ? old->init(16, 2, logger, &context)
+                                    : new->v5.init(&context, ID, 16, 2, logger, &advice, &advice);
     failures |= ask(version, context, &advice);
     if (version == 6)
         failures |= new->get_chunk_size(context, NCCL_ABI_ALL_REDUCE, BYTES, RING, NCCL_ABI_SIMPLE,
                                         2, &advice.chunk_bytes);
     failures |= old->finalize(context);
     advice.said = overhear_end();
-    ck_assert_int_eq(failures, 0);
+    ck_assert_uint_eq(failures, 0);
     return advice;
 }
 

@@ -20,16 +20,16 @@ struct sample {
     size_t count;
     ncclDataType_t type;
     ncclRedOp_t op;
-    enum sample_values values;
     const uint64_t (*given)[SAMPLE_MAX_RANKS]; /* a row holds one element's bits by rank */
     size_t given_count;
+    enum sample_values values;
     uint32_t seed;
     int ranks;
 
     /* This rank's own choices. */
     int rank;
-    bool in_place;
     enum memory_kind kind;
+    bool in_place;
     size_t input_shift; /* elements past a 16-byte boundary */
     size_t output_shift;
 
