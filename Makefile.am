@@ -21,8 +21,8 @@ check_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md docs \
+	examples/decoder.py \
 	scripts/apt.sh \
-	scripts/bench.sh \
 	scripts/nvidia_packages.py \
 	scripts/quickstart \
 	scripts/ranks.sh
@@ -35,4 +35,5 @@ include $(top_srcdir)/tests/Makefile.inc
 .PHONY: print-lint-flags
 print-lint-flags:
 	@echo -D_GNU_SOURCE -I$(abs_top_srcdir) -I$(abs_top_builddir) $(NCCL_CPPFLAGS) $(CUDA_CPPFLAGS) \
-		$(MPI_CPPFLAGS) $(WARNINGS) '-DSOURCE_DIR="."' '-DBUILD_DIR="."'
+		$(MPI_CPPFLAGS) $(WARNINGS) '-DSOURCE_DIR="."' '-DBUILD_DIR="."' \
+		'-DLIBDIR_FROM_BINDIR="."'

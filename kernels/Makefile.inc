@@ -4,22 +4,27 @@ kernel_sources = \
 	kernels/barrier_two_shot.cuh \
 	kernels/entry_points.cuh \
 	kernels/fatbin.cu \
+	kernels/lamport.cuh \
 	kernels/lamport_one_shot.cuh \
+	kernels/lamport_two_shot.cuh \
 	kernels/message.cuh \
 	kernels/operations.cuh \
 	kernels/pack.cuh \
 	kernels/ptx.cuh \
 	kernels/reduce.cuh \
 	kernels/region.cuh \
+	kernels/stripes.cuh \
 	kernels/types.cuh \
 	kernels/words.cuh
 
 EXTRA_DIST += $(kernel_sources)
 CLEANFILES += kernels/lamprey.fatbin
 
-# config.h names the architectures. Fused multiply-adds could differ from kernel to kernel.
+# Fused multiply-adds could differ from kernel to kernel.
+MAKE_FATBIN = $(NVCC) -std=c++17 -fmad=false --threads 0 -fatbin -Xfatbin -compress-all \
+	$(NVCC_ARCH_FLAGS) $(NVCC_WARNINGS) $(NVCCFLAGS) -I$(top_srcdir)
+
+# config.h names the architectures.
 kernels/lamprey.fatbin: $(kernel_sources) config.h
 	$(AM_V_at)$(MKDIR_P) kernels
-	$(AM_V_GEN)$(NVCC) -std=c++17 -fmad=false --threads 0 -fatbin -Xfatbin -compress-all \
-		$(NVCC_ARCH_FLAGS) $(NVCC_WARNINGS) $(NVCCFLAGS) \
-		-I$(top_srcdir) -o $@ $(top_srcdir)/kernels/fatbin.cu
+	$(AM_V_GEN)$(MAKE_FATBIN) -o $@ $(top_srcdir)/kernels/fatbin.cu

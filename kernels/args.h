@@ -17,6 +17,15 @@ enum {
 
     /* Every byte of an empty Lamport slot. */
     LAMPREY_SENTINEL_BYTE = 0xff,
+    /* Integers take this many times their size in such a slot. */
+    LAMPREY_INTEGER_SPREAD = 2,
+};
+
+/* When a dependent kernel may start. */
+enum lamprey_admission {
+    LAMPREY_ADMIT_AT_END,
+    LAMPREY_ADMIT_ON_ARRIVAL, /* of every peer */
+    LAMPREY_ADMIT_AT_ONCE,
 };
 
 enum lamprey_op {
@@ -36,7 +45,7 @@ struct lamprey_block_control {
 };
 
 /*
- * Each algorithm has a region in every rank's scratch: the blocks' control lines, then two banks
+ * Each algorithm has a region in every rank's scratch: the blocks' control lines, then banks
  * of one slot per rank. Only rank r pushes to slot r, and only the region's owner reads.
  */
 enum {
@@ -59,8 +68,8 @@ struct lamprey_kernel_args {
     uint32_t slot_bytes;
     uint32_t rank;
     uint32_t ranks;
-    uint32_t op;           /* an enum lamprey_op */
-    uint32_t admits_early; /* whether a dependent kernel may start before this one has ended */
+    uint32_t op;        /* an enum lamprey_op */
+    uint32_t admission; /* an enum lamprey_admission */
     /* Entry i is rank (rank + 1 + i) % ranks, so that no two ranks start on the same peer. */
     uint64_t peer_regions[LAMPREY_MAX_RANKS - 1];
 };

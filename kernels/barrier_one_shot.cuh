@@ -18,15 +18,17 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     const Region<kRanks> region(args);
     const uint32_t first = first_offset(LAMPREY_BARRIER_THREADS);
 
-    await_earlier_kernels();
-    const BlockState state = region.load_state();
+    const BlockState state = region.begin();
+    const uint32_t bank = state.epoch % LAMPREY_BANKS;
+    LAMPREY_NO_UNROLL
+    for (uint32_t offset = first; offset < args.bytes; offset += kStride) {
+        // The first load is in flight together with that of the state.
+        const Pack pack = Message<Type>::load(args, offset);
+        if (state.stopped == 0)
+            region.push_to_all(bank, offset, pack);
+    }
     if (state.stopped != 0)
         return;
-    const uint32_t bank = state.epoch % LAMPREY_BANKS;
-
-    LAMPREY_NO_UNROLL
-    for (uint32_t offset = first; offset < args.bytes; offset += kStride)
-        region.push_to_all(bank, offset, load_input<Type>(args, offset));
 
     const bool met = region.barrier(state.epoch + 1);
     region.store_state(state.epoch + 1, !met);
@@ -37,9 +39,9 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first; offset < args.bytes; offset += kStride) {
         Pack packs[LAMPREY_MAX_RANKS];
-        region.collect(bank, offset, load_input<Type>(args, offset), packs);
-        store_output<Type>(args, offset,
-                           reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
+        region.collect(bank, offset, Message<Type>::load(args, offset), packs);
+        Message<Type>::store(args, offset,
+                             reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
     }
 }
 

@@ -6,21 +6,23 @@
 #include "kernels/barrier_one_shot.cuh"
 #include "kernels/barrier_two_shot.cuh"
 #include "kernels/lamport_one_shot.cuh"
+#include "kernels/lamport_two_shot.cuh"
 
 #define LAMPREY_ENTRY(algorithm, threads, suffix, ...)                                             \
     LAMPREY_KERNEL(lamprey_##algorithm##_##suffix, threads) {                                      \
         lamprey::algorithm<__VA_ARGS__>(args);                                                     \
     }
 
-#define LAMPREY_BARRIER_ALGORITHMS(suffix, ...)                                                    \
+#define LAMPREY_INTEGER_ALGORITHMS(suffix, ...)                                                    \
+    LAMPREY_ENTRY(lamport_one_shot, LAMPREY_LAMPORT_THREADS, suffix, __VA_ARGS__)                  \
     LAMPREY_ENTRY(barrier_one_shot, LAMPREY_BARRIER_THREADS, suffix, __VA_ARGS__)                  \
     LAMPREY_ENTRY(barrier_two_shot, LAMPREY_BARRIER_THREADS, suffix, __VA_ARGS__)
 
 #define LAMPREY_ALL_ALGORITHMS(suffix, ...)                                                        \
-    LAMPREY_ENTRY(lamport_one_shot, LAMPREY_LAMPORT_THREADS, suffix, __VA_ARGS__)                  \
-    LAMPREY_BARRIER_ALGORITHMS(suffix, __VA_ARGS__)
+    LAMPREY_ENTRY(lamport_two_shot, LAMPREY_LAMPORT_THREADS, suffix, __VA_ARGS__)                  \
+    LAMPREY_INTEGER_ALGORITHMS(suffix, __VA_ARGS__)
 
-#define LAMPREY_INTEGER(name, Type) LAMPREY_BARRIER_ALGORITHMS(name, Type, 0)
+#define LAMPREY_INTEGER(name, Type) LAMPREY_INTEGER_ALGORITHMS(name, Type, 0)
 #define LAMPREY_FLOAT(name, Type) LAMPREY_ALL_ALGORITHMS(name, Type, 0)
 
 #define LAMPREY_COMMON_FLOAT(name, Type)                                                           \

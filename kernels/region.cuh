@@ -33,12 +33,9 @@ class Region {
                 body(peer);
     }
 
-    template <typename Body>
-    LAMPREY_DEVICE void for_each_other_rank(Body body) const {
-        LAMPREY_UNROLL
-        for (uint32_t rank = 0; rank < LAMPREY_MAX_RANKS; rank++)
-            if (rank < ranks() && rank != args_.rank)
-                body(rank);
+    // The other ranks in rank order. Counting so, no load needs a condition.
+    LAMPREY_DEVICE uint32_t other_rank(uint32_t index) const {
+        return index + (index >= args_.rank);
     }
 
     // Where `source` leaves the pack at `offset` for this rank.
@@ -58,20 +55,42 @@ class Region {
         return load_shared<Word>(inbox(bank, source, offset));
     }
 
+    // Fills the front of `packs`, by other_rank.
+    LAMPREY_DEVICE void fetch_others(uint32_t bank, uint32_t offset,
+                                     Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        for_each_peer(
+            [&](uint32_t other) { packs[other] = fetch(bank, other_rank(other), offset); });
+    }
+
+    // Makes those go by rank.
+    LAMPREY_DEVICE void insert_own(Pack own, Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        LAMPREY_UNROLL
+        for (uint32_t rank = kRanks != 0 ? kRanks - 1 : LAMPREY_MAX_RANKS - 1U; rank > 0; rank--)
+            packs[rank] = choose(rank < args_.rank, packs[rank],
+                                 choose(rank == args_.rank, own, packs[rank - 1]));
+        packs[0] = choose(args_.rank == 0, own, packs[0]);
+    }
+
     // Fills `packs` by rank, with `own` in this rank's place.
     LAMPREY_DEVICE void collect(uint32_t bank, uint32_t offset, Pack own,
                                 Pack (&packs)[LAMPREY_MAX_RANKS]) const {
         LAMPREY_UNROLL
         for (Pack &pack : packs)
-            pack = own;
-        for_each_other_rank([&](uint32_t rank) { packs[rank] = fetch(bank, rank, offset); });
+            pack = Pack{};
+        fetch_others(bank, offset, packs);
+        insert_own(own, packs);
     }
 
-    LAMPREY_DEVICE BlockState load_state() const {
+    // Call before touching any memory. Admitting only after the wait keeps a chain of our kernels
+    // from all starting together.
+    LAMPREY_DEVICE BlockState begin() const {
+        await_earlier_kernels();
+        if (args_.admission == LAMPREY_ADMIT_AT_ONCE)
+            admit_next_kernel();
         return load_private<BlockState>(args_.own_region + control_offset());
     }
 
-    // Call only after a block barrier that follows every thread's load_state.
+    // Call only after a block barrier that follows every thread's begin.
     LAMPREY_DEVICE void store_state(uint32_t epoch, bool stopped) const {
         if (thread_index() == 0)
             store_private(args_.own_region + control_offset(), BlockState{epoch, stopped});
@@ -94,7 +113,7 @@ class Region {
     // Call only after hearing from every peer. Any sooner, the next kernel could fill the GPU and
     // keep out a kernel that a peer is waiting for.
     LAMPREY_DEVICE void admit_next() const {
-        if (args_.admits_early != 0)
+        if (args_.admission == LAMPREY_ADMIT_ON_ARRIVAL)
             admit_next_kernel();
     }
 

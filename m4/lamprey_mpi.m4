@@ -1,10 +1,10 @@
 # LAMPREY_MPI
-# Finds Open MPI, which the benchmark and the GPU tests need.
+# Finds Open MPI, which the GPU tests need.
 # Sets MPI_CPPFLAGS, MPI_LIBS, MPIRUN and have_mpi.
 AC_DEFUN([LAMPREY_MPI], [
 AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--with-mpi=DIR],
-    [Open MPI, for the benchmark and the GPU tests @<:@default: mpicc on PATH, if any@:>@])])
+    [Open MPI, for the GPU tests @<:@default: mpicc on PATH, if any@:>@])])
 
 have_mpi=no
 AS_IF([test "$with_mpi" != no], [

@@ -13,9 +13,13 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/driver.c \
 	plugin/core/driver.h \
 	plugin/core/fatbin.S \
+	plugin/core/handover.c \
+	plugin/core/handover.h \
 	plugin/core/hash.h \
 	plugin/core/kernels.c \
 	plugin/core/kernels.h \
+	plugin/core/limits.c \
+	plugin/core/limits.h \
 	plugin/core/links.c \
 	plugin/core/links.h \
 	plugin/core/meeting.c \
@@ -37,7 +41,13 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/suspension.c \
 	plugin/core/suspension.h \
 	plugin/core/team.c \
-	plugin/core/team.h
+	plugin/core/team.h \
+	plugin/core/text.c \
+	plugin/core/text.h \
+	plugin/core/tuned.c \
+	plugin/core/tuned.h \
+	plugin/core/tuning.c \
+	plugin/core/tuning.h
 
 plugin/core/fatbin.$(OBJEXT): kernels/lamprey.fatbin
 

@@ -16,6 +16,7 @@ script_tests = \
 	tests/clients/bundled_nccl.test \
 	tests/clients/linking.test \
 	tests/clients/python.test \
+	tests/gpu/command.test \
 	tests/gpu/scenarios.test
 TESTS = $(script_tests)
 EXTRA_DIST += $(script_tests) \
@@ -26,9 +27,13 @@ EXTRA_DIST += $(script_tests) \
 	tests/clients/jax_psum.py \
 	tests/clients/ranks.py \
 	tests/clients/torch_all_reduce.py \
+	tests/fixtures/tuning-format-1.txt \
 	tests/gpu/gpu.sh \
+	tests/support/check_bench.py \
+	tests/support/command.sh \
 	tests/support/counts.sh \
 	tests/support/tap.sh \
+	tests/unit/command.test \
 	tests/unit/left_out.test \
 	tests/unit/ways_in.test
 CLEANFILES += tests/gpu.lock

@@ -1,4 +1,4 @@
-noinst_LIBRARIES += tools/libsupport.a
+noinst_LIBRARIES += tools/libsupport.a tools/libforkworld.a
 tools_libsupport_a_SOURCES = \
 	tools/support/gpu.c \
 	tools/support/gpu.h \
@@ -19,7 +19,10 @@ tools_libsupport_a_SOURCES = \
 	tools/support/world.c \
 	tools/support/world.h
 
+tools_libforkworld_a_SOURCES = tools/support/world_fork.c tools/support/world_fork.h
+
 support = tools/libsupport.a plugin/libcore.a
+fork_support = tools/libsupport.a tools/libforkworld.a $(support)
 mpi_support = tools/libsupport.a tools/libmpiworld.a $(support)
 
 noinst_PROGRAMS += tools/machine
@@ -30,15 +33,62 @@ if HAVE_RANKS
 noinst_LIBRARIES += tools/libmpiworld.a
 tools_libmpiworld_a_SOURCES = tools/support/world_mpi.c tools/support/world_mpi.h
 tools_libmpiworld_a_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
-
-noinst_PROGRAMS += tools/bench
-tools_bench_SOURCES = tools/bench.c
-tools_bench_LDADD = $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
 endif
+
+noinst_LIBRARIES += tools/libcommand.a
+tools_libcommand_a_SOURCES = \
+	tools/command/beside.c \
+	tools/command/beside.h \
+	tools/command/complain.h \
+	tools/command/options.c \
+	tools/command/options.h
+
+# It finds the library folder from its own, so that an installed tree can be moved.
+bin_PROGRAMS = bin/lamprey
+bin_lamprey_SOURCES = tools/command/main.c
+bin_lamprey_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DLIBDIR_FROM_BINDIR="\"`realpath -ms --relative-to='$(bindir)' '$(libdir)'`\""
+bin_lamprey_LDADD = tools/libcommand.a $(support) -lm
+
+if HAVE_NCCL_LIBRARY
+shimexec_PROGRAMS += lamprey/measure
+lamprey_measure_SOURCES = \
+	tools/measure/contest.c \
+	tools/measure/contest.h \
+	tools/measure/entry.c \
+	tools/measure/entry.h \
+	tools/measure/fatbin.S \
+	tools/measure/json.c \
+	tools/measure/labels.c \
+	tools/measure/labels.h \
+	tools/measure/launch.c \
+	tools/measure/launch.h \
+	tools/measure/main.c \
+	tools/measure/mps.c \
+	tools/measure/mps.h \
+	tools/measure/output.h \
+	tools/measure/setup_cost.c \
+	tools/measure/setup_cost.h \
+	tools/measure/svg.c \
+	tools/measure/table.c \
+	tools/measure/timing.c \
+	tools/measure/timing.h \
+	tools/measure/trial.h \
+	tools/measure/tune.c
+lamprey_measure_LDADD = tools/libcommand.a $(fork_support) $(NCCL_LIBS) -lm
+endif
+
+EXTRA_DIST += tools/measure/fillers.cu tools/measure/fillers.cuh
+CLEANFILES += tools/measure/fillers.fatbin lamprey-bench.json lamprey-bench.svg
+tools/measure/fatbin.$(OBJEXT): tools/measure/fillers.fatbin
+tools/measure/fillers.fatbin: tools/measure/fillers.cu tools/measure/fillers.cuh \
+		$(kernel_sources) config.h
+	$(AM_V_at)$(MKDIR_P) tools/measure
+	$(AM_V_GEN)$(MAKE_FATBIN) -o $@ $(top_srcdir)/tools/measure/fillers.cu
 
 script_environment = top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
 	MPIRUN='$(MPIRUN)' NCCL_LIBDIR='$(NCCL_LIBDIR)' WHY_NO_RANKS='$(WHY_NO_RANKS)'
 
 .PHONY: bench
 bench: all-am
-	@$(script_environment) bash $(top_srcdir)/scripts/bench.sh
+	@bin/lamprey bench $${RANKS:+--ranks "$$RANKS"}

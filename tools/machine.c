@@ -25,10 +25,6 @@ static void print_nccl(void) {
 }
 
 static void print_links(int gpus) {
-    static const char *const names[] = {[LAMPREY_LINK_SAME_GPU] = "same",
-                                        [LAMPREY_LINK_NVLINK] = "nvlink",
-                                        [LAMPREY_LINK_PCIE] = "pcie",
-                                        [LAMPREY_LINK_NONE] = "none"};
     CUuuid uuids[LAMPREY_MAX_RANKS];
     enum lamprey_link worst = LAMPREY_LINK_SAME_GPU;
     for (int ranks = 1; ranks <= LAMPREY_MAX_RANKS; ranks++) {
@@ -38,7 +34,7 @@ static void print_links(int gpus) {
         const enum lamprey_link link = lamprey_links_worst(newest, &uuids[ranks - 1], uuids, ranks);
         worst = link > worst ? link : worst;
         if (ranks > 1)
-            printf("link%d %s\n", ranks, names[worst]);
+            printf("link%d %s\n", ranks, lamprey_link_names[worst]);
     }
 }
 

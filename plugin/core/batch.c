@@ -70,13 +70,28 @@ CUresult lamprey_batch_open(struct lamprey_team *team, bool fork) {
     return result;
 }
 
+static CUresult launch_in_context(struct lamprey_team *team, const struct lamprey_call *call) {
+    const enum lamprey_algorithm algorithm =
+        lamprey_limits_route(&team->plan.limits, call->type, call->bytes);
+    CUstream stream = team->batch.runner;
+    const bool hands_over = team->order.capturing && team->admits_early &&
+
+                            lamprey_plan_blocks(&team->plan, algorithm, call->type, call->bytes) *
+                                    lamprey_algorithms[algorithm].threads <=
+                                LAMPREY_SMALL_GRID_THREADS;
+    LAMPREY_TRY(lamprey_order_note_launch(&team->order));
+    if (hands_over)
+        lamprey_handover_prepare(&team->handover, stream);
+    LAMPREY_TRY(lamprey_team_launch(team, algorithm, call, stream));
+    if (hands_over)
+        lamprey_handover_note(&team->handover, stream);
+    return CUDA_SUCCESS;
+}
+
 CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call) {
     bool switched;
     LAMPREY_TRY(lamprey_context_enter(team->context, &switched));
-    CUresult result = lamprey_order_note_launch(&team->order);
-    if (result == CUDA_SUCCESS)
-        result = lamprey_team_launch(team, lamprey_plan_route(&team->plan, call->type, call->bytes),
-                                     call, team->batch.runner);
+    const CUresult result = launch_in_context(team, call);
     lamprey_context_leave(switched);
     return result;
 }

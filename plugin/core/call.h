@@ -32,13 +32,26 @@ struct lamprey_type_traits {
 
 extern const struct lamprey_type_traits lamprey_types[LAMPREY_TYPES];
 
-/* In the order of the message sizes that they serve. */
+/* In the order in which they are offered a message. */
 enum lamprey_algorithm {
     LAMPREY_LAMPORT_ONE_SHOT,
+    LAMPREY_LAMPORT_TWO_SHOT,
     LAMPREY_BARRIER_ONE_SHOT,
     LAMPREY_BARRIER_TWO_SHOT,
     LAMPREY_ALGORITHMS
 };
+
+struct lamprey_algorithm_traits {
+    const char *name;   /* for users */
+    const char *kernel; /* as in the kernels' names */
+    unsigned threads;
+    unsigned most_blocks;
+    unsigned banks;
+    bool is_lamport;
+    bool is_two_shot;
+};
+
+extern const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALGORITHMS];
 
 struct lamprey_call {
     const void *input;
@@ -48,10 +61,22 @@ struct lamprey_call {
     enum lamprey_op op;
 };
 
-/* Lamport needs a value to spare for its sentinel, and integers have none. */
+/* How many times its size a message takes in a slot. Integers have no value for a sentinel. */
+static inline size_t lamprey_algorithm_spread(enum lamprey_algorithm algorithm,
+                                              enum lamprey_type type) {
+    return lamprey_algorithms[algorithm].is_lamport && lamprey_types[type].is_integer
+               ? LAMPREY_INTEGER_SPREAD
+               : 1;
+}
+
+/* Two shots are for saving bytes, which that spread would undo. */
 static inline bool lamprey_algorithm_takes(enum lamprey_algorithm algorithm,
                                            enum lamprey_type type) {
-    return algorithm != LAMPREY_LAMPORT_ONE_SHOT || !lamprey_types[type].is_integer;
+    return algorithm != LAMPREY_LAMPORT_TWO_SHOT || !lamprey_types[type].is_integer;
+}
+
+static inline size_t lamprey_smaller(size_t left, size_t right) {
+    return left < right ? left : right;
 }
 
 static inline size_t lamprey_divide_up(size_t value, size_t divisor) {

@@ -18,6 +18,7 @@
     X(CtxSynchronize, 2000)                                                                        \
     X(DeviceGet, 2000)                                                                             \
     X(DeviceGetCount, 2000)                                                                        \
+    X(DeviceGetName, 2000)                                                                         \
     X(DeviceGetUuid, 11040)                                                                        \
     X(DeviceGetAttribute, 2000)                                                                    \
     X(DeviceCanAccessPeer, 4000)                                                                   \
@@ -57,6 +58,8 @@
     X(UserObjectCreate, 11030)                                                                     \
     X(UserObjectRelease, 11030)                                                                    \
     X(GraphRetainUserObject, 11030)                                                                \
+    X(GraphKernelNodeGetParams, 12000)                                                             \
+    X(GraphKernelNodeSetParams, 12000)                                                             \
     X(GraphAddEmptyNode, 10000)                                                                    \
     X(GraphAddEventRecordNode, 11010)                                                              \
     X(GraphAddDependencies, 10000)                                                                 \

@@ -16,9 +16,6 @@ enum {
 extern const unsigned char lamprey_fatbin[];
 extern const unsigned char lamprey_fatbin_end[];
 
-static const char *const algorithm_names[LAMPREY_ALGORITHMS] = {
-    "lamport_one_shot", "barrier_one_shot", "barrier_two_shot"};
-
 static uint64_t fingerprint;
 
 static void compute_fingerprint(void) {
@@ -65,13 +62,13 @@ static CUresult load_type(CUlibrary library, int algorithm, int type, int ranks,
                           struct lamprey_kernels *kernels) {
     const char *type_name = lamprey_types[type].name;
     char name[64];
-    snprintf(name, sizeof name, "lamprey_%s_%s", algorithm_names[algorithm], type_name);
+    snprintf(name, sizeof name, "lamprey_%s_%s", lamprey_algorithms[algorithm].kernel, type_name);
     LAMPREY_TRY(load_function(library, name, kernels, &kernels->general[algorithm][type]));
     kernels->sums[algorithm][type] = kernels->general[algorithm][type];
     if (!lamprey_types[type].has_sum_kernels || (ranks != 2 && ranks != 4 && ranks != 8))
         return CUDA_SUCCESS;
-    snprintf(name, sizeof name, "lamprey_%s_sum_%s_%d", algorithm_names[algorithm], type_name,
-             ranks);
+    snprintf(name, sizeof name, "lamprey_%s_sum_%s_%d", lamprey_algorithms[algorithm].kernel,
+             type_name, ranks);
     return load_function(library, name, kernels, &kernels->sums[algorithm][type]);
 }
 
@@ -100,10 +97,11 @@ CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
                                 CUstream stream) {
     CUlaunchAttribute dependent = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                    .value.programmaticStreamSerializationAllowed = 1};
-    const CUlaunchConfig config = {.gridDimX = lamprey_plan_blocks(plan, algorithm, args->bytes),
+    const CUlaunchConfig config = {.gridDimX =
+                                       lamprey_plan_blocks(plan, algorithm, type, args->bytes),
                                    .gridDimY = 1,
                                    .gridDimZ = 1,
-                                   .blockDimX = lamprey_plan_threads(algorithm),
+                                   .blockDimX = lamprey_algorithms[algorithm].threads,
                                    .blockDimY = 1,
                                    .blockDimZ = 1,
                                    .hStream = stream,

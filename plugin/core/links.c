@@ -83,6 +83,11 @@ static enum lamprey_link link_to(const struct nvml *nvml, CUdevice device, const
     return LAMPREY_LINK_PCIE;
 }
 
+const char *const lamprey_link_names[LAMPREY_LINK_NONE + 1] = {[LAMPREY_LINK_SAME_GPU] = "same-gpu",
+                                                               [LAMPREY_LINK_NVLINK] = "nvlink",
+                                                               [LAMPREY_LINK_PCIE] = "pcie",
+                                                               [LAMPREY_LINK_NONE] = "none"};
+
 enum lamprey_link lamprey_links_worst(CUdevice device, const CUuuid *own, const CUuuid *gpus,
                                       int count) {
     int first_other = 0;

@@ -12,6 +12,9 @@ enum lamprey_link {
     LAMPREY_LINK_NONE,
 };
 
+/* As in tuning files. */
+extern const char *const lamprey_link_names[LAMPREY_LINK_NONE + 1];
+
 /* The worst link from `device`, whose UUID is `own`, to any of `gpus`. */
 enum lamprey_link lamprey_links_worst(CUdevice device, const CUuuid *own, const CUuuid *gpus,
                                       int count);

@@ -54,9 +54,9 @@ bool lamprey_probe(struct lamprey_team *team, int64_t timeout_ms, struct lamprey
     const int64_t deadline = lamprey_clock_ms() + timeout_ms;
     /* One round for each bank of each algorithm in the plan. */
     for (int round = 0; round < LAMPREY_ALGORITHMS * LAMPREY_BANKS; round++) {
-        const struct lamprey_region *region = &team->plan.regions[round / LAMPREY_BANKS];
-        const size_t fitting = lamprey_divide_up(region->max_bytes, sizeof(uint32_t));
-        const size_t words = fitting < LAMPREY_PROBE_WORDS ? fitting : LAMPREY_PROBE_WORDS;
+        const size_t limit = team->plan.limits.bytes[round / LAMPREY_BANKS];
+        const size_t words =
+            lamprey_smaller(lamprey_divide_up(limit, sizeof(uint32_t)), LAMPREY_PROBE_WORDS);
         if (words != 0 && !run_round(team, words, round, deadline, why))
             return false;
     }

@@ -23,12 +23,14 @@ static CUresult map(struct lamprey_scratch *scratch, int seat,
 }
 
 static CUresult initialise(CUdeviceptr scratch, const struct lamprey_plan *plan, CUstream stream) {
-    const struct lamprey_region *lamport = &plan->regions[LAMPREY_LAMPORT_ONE_SHOT];
     CUresult result = lamprey_cu.MemsetD8Async(scratch, 0, plan->scratch_bytes, stream);
-    if (result == CUDA_SUCCESS && lamport->bytes != 0)
-        result = lamprey_cu.MemsetD8Async(scratch + lamport->offset + LAMPREY_CONTROL_BYTES,
-                                          LAMPREY_SENTINEL_BYTE,
-                                          lamport->bytes - LAMPREY_CONTROL_BYTES, stream);
+    for (int algorithm = 0; result == CUDA_SUCCESS && algorithm < LAMPREY_ALGORITHMS; algorithm++) {
+        const struct lamprey_region *region = &plan->regions[algorithm];
+        if (lamprey_algorithms[algorithm].is_lamport && region->bytes != 0)
+            result = lamprey_cu.MemsetD8Async(scratch + region->offset + LAMPREY_CONTROL_BYTES,
+                                              LAMPREY_SENTINEL_BYTE,
+                                              region->bytes - LAMPREY_CONTROL_BYTES, stream);
+    }
     /* Also after a failure, which is followed by an unmap. */
     const CUresult finished = lamprey_cu.StreamSynchronize(stream);
     return result != CUDA_SUCCESS ? result : finished;

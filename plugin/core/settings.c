@@ -1,75 +1,34 @@
 #include "plugin/core/settings.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-#include "plugin/core/call.h"
 #include "plugin/core/hash.h"
 
 #define PREFIX "LAMPREY_"
 
-struct word {
-    const char *text;
-    uint64_t value;
-};
-
-static bool parse_word(const char *text, const struct word *words, uint64_t *value) {
-    for (; words->text != NULL; words++) {
-        if (strcasecmp(text, words->text) == 0) {
-            *value = words->value;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Digits, then one of `units`, whose value multiplies them. */
-static bool parse_quantity(const char *text, const struct word *units, uint64_t least,
-                           uint64_t most, uint64_t *value) {
-    if (!isdigit((unsigned char)text[0]))
-        return false;
-    char *rest;
-    errno = 0;
-    const uint64_t number = strtoull(text, &rest, 10);
-    uint64_t unit;
-    if (errno != 0 || !parse_word(rest + strspn(rest, " "), units, &unit) || number > most / unit ||
-        number * unit < least)
-        return false;
-    *value = number * unit;
-    return true;
-}
+static const struct lamprey_word automatic[] = {{"auto", LAMPREY_AUTO}, {NULL, 0}};
 
 static bool parse_switch(const char *text, void *value) {
-    static const struct word words[] = {{"1", 1},     {"true", 1}, {"on", 1}, {"yes", 1}, {"0", 0},
-                                        {"false", 0}, {"off", 0},  {"no", 0}, {NULL, 0}};
-    return parse_word(text, words, value);
+    static const struct lamprey_word words[] = {{"1", 1},   {"true", 1}, {"on", 1},
+                                                {"yes", 1}, {"0", 0},    {"false", 0},
+                                                {"off", 0}, {"no", 0},   {NULL, 0}};
+    return lamprey_text_word(text, words, value);
 }
 
 static bool parse_size(const char *text, void *value) {
-    static const struct word automatic[] = {{"auto", LAMPREY_AUTO}, {NULL, 0}};
-    static const struct word units[] = {{"", 1},         {"B", 1},         {"K", 1 << 10},
-                                        {"KB", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20},
-                                        {"MB", 1 << 20}, {"MiB", 1 << 20}, {NULL, 0}};
-    return parse_word(text, automatic, value) ||
-           parse_quantity(text, units, 0, LAMPREY_LARGEST_MAX_BYTES, value);
+    return lamprey_text_word(text, automatic, value) || lamprey_text_size(text, value);
 }
 
 static bool parse_duration(const char *text, void *value) {
-    static const struct word units[] = {{"", 1000}, {"s", 1000}, {"ms", 1}, {NULL, 0}};
-    return parse_quantity(text, units, 1, UINT64_C(3600) * 1000, value);
+    static const struct lamprey_word units[] = {{"", 1000}, {"s", 1000}, {"ms", 1}, {NULL, 0}};
+    return lamprey_text_quantity(text, units, 1, UINT64_C(3600) * 1000, value);
 }
 
 static bool parse_algorithm(const char *text, void *value) {
-    static const struct word words[] = {{"auto", LAMPREY_AUTO},
-                                        {"lamport-one-shot", LAMPREY_LAMPORT_ONE_SHOT},
-                                        {"barrier-one-shot", LAMPREY_BARRIER_ONE_SHOT},
-                                        {"barrier-two-shot", LAMPREY_BARRIER_TWO_SHOT},
-                                        {NULL, 0}};
-    return parse_word(text, words, value);
+    return lamprey_text_word(text, automatic, value) || lamprey_text_algorithm(text, value);
 }
 
 static bool parse_key(const char *text, void *value) {
@@ -79,7 +38,7 @@ static bool parse_key(const char *text, void *value) {
     return true;
 }
 
-static bool parse_library(const char *text, void *value) {
+static bool parse_name(const char *text, void *value) {
     const size_t length = strlen(text);
     if (length == 0 || length >= PATH_MAX)
         return false;
@@ -88,14 +47,16 @@ static bool parse_library(const char *text, void *value) {
 }
 
 static const struct lamprey_setting_type switch_type = {parse_switch, "1 or 0"};
-static const struct lamprey_setting_type size_type = {
-    parse_size, "auto, or a size from 0 to 64M such as 65536, 512K or 2M"};
+static const struct lamprey_setting_type size_type = {parse_size,
+                                                      "auto, or " LAMPREY_EXPECTED_SIZE};
 static const struct lamprey_setting_type duration_type = {
     parse_duration, "a time from 1ms to 3600s such as 5s or 500ms"};
 static const struct lamprey_setting_type algorithm_type = {
-    parse_algorithm, "auto, lamport-one-shot, barrier-one-shot or barrier-two-shot"};
+    parse_algorithm,
+    "auto, lamport-one-shot, lamport-two-shot, barrier-one-shot or barrier-two-shot"};
 static const struct lamprey_setting_type key_type = {parse_key, "some text"};
-static const struct lamprey_setting_type library_type = {parse_library, "a library's name or path"};
+static const struct lamprey_setting_type library_type = {parse_name, "a library's name or path"};
+static const struct lamprey_setting_type file_type = {parse_name, "a file's path"};
 
 #define FIELD(name) offsetof(struct lamprey_settings, name)
 
@@ -105,6 +66,7 @@ const struct lamprey_setting lamprey_setting_table[] = {
      FIELD(max_bytes)},
     {PREFIX "ALGO", &algorithm_type, "auto", "Use one algorithm at every accelerated size.",
      FIELD(algorithm)},
+    {PREFIX "TUNING", &file_type, NULL, "A file of limits from lamprey tune.", FIELD(tuning)},
     {PREFIX "STATS", &switch_type, "0", "Print each communicator's call counts on stderr.",
      FIELD(stats)},
     {PREFIX "PCIE", &switch_type, "0", "Accelerate GPUs that reach each other over PCIe.",

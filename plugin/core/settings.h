@@ -7,12 +7,10 @@
 #include <stdint.h>
 
 #include "plugin/core/report.h"
+#include "plugin/core/text.h"
 
 /* The value of a setting that leaves the choice to us. */
 #define LAMPREY_AUTO UINT64_MAX
-
-/* Keeps every offset into a region within the kernels' 32 bits. */
-#define LAMPREY_LARGEST_MAX_BYTES (UINT64_C(64) << 20)
 
 struct lamprey_settings {
     uint64_t disable;
@@ -22,7 +20,8 @@ struct lamprey_settings {
     uint64_t pcie;
     uint64_t job; /* a hash of the text; 0 for none */
     uint64_t setup_timeout_ms;
-    char next_tuner[PATH_MAX]; /* empty for none, as is the next */
+    char next_tuner[PATH_MAX]; /* empty for none, as are the next two */
+    char tuning[PATH_MAX];
     char nccl[PATH_MAX];
 };
 

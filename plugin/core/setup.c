@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "plugin/core/probe.h"
+#include "plugin/core/tuned.h"
 
 /* What each rank tells the others about itself. */
 struct card {
@@ -84,13 +85,21 @@ static bool agree_on_link(struct attempt *attempt) {
     return true;
 }
 
-static void make_plan(struct attempt *attempt) {
+static bool make_plan(struct attempt *attempt) {
+    const struct lamprey_setup *setup = attempt->setup;
+    struct lamprey_team *team = attempt->team;
     int generation = attempt->cards[0].generation;
-    for (int seat = 1; seat < attempt->setup->ranks; seat++)
+    for (int seat = 1; seat < setup->ranks; seat++)
         if (attempt->cards[seat].generation < generation)
             generation = attempt->cards[seat].generation;
-    lamprey_plan_make(attempt->setup->ranks, generation, attempt->team->link,
-                      attempt->setup->settings, &attempt->team->plan);
+    struct lamprey_limits limits = lamprey_limits_built_in(setup->ranks, generation, team->link);
+    if (!lamprey_tuned_agree(&attempt->meeting, setup->settings->tuning, attempt->device,
+                             team->link, &limits, attempt->why))
+        return false;
+    lamprey_limits_apply(&limits, setup->settings);
+    lamprey_plan_make(setup->ranks, generation, &limits, &team->plan);
+    return lamprey_limits_largest(&limits) > 0 ||
+           lamprey_refuse(attempt->why, "LAMPREY_TUNING leaves every size to NCCL");
 }
 
 static CUresult create_local_resources(struct lamprey_team *team, bool graph_events) {
@@ -107,9 +116,8 @@ static CUresult create_local_resources(struct lamprey_team *team, bool graph_eve
 static bool prepare_on_gpu(struct attempt *attempt) {
     struct lamprey_team *team = attempt->team;
     struct lamprey_reason *why = attempt->why;
-    if (!compare_cards(attempt) || !agree_on_link(attempt))
+    if (!compare_cards(attempt) || !agree_on_link(attempt) || !make_plan(attempt))
         return false;
-    make_plan(attempt);
     team->scratch.device = attempt->device;
     if (!lamprey_driver_check(create_local_resources(team, attempt->setup->graph_events),
                               "creating a stream, events and pinned memory", why) ||

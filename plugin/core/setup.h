@@ -9,7 +9,7 @@ struct lamprey_setup {
     int ranks;    /* 2 to LAMPREY_MAX_RANKS */
     const struct lamprey_settings *settings;
     bool graph_events; /* see lamprey_order_init */
-    bool admits_early; /* see struct lamprey_kernel_args */
+    bool admits_early; /* see struct lamprey_team */
     /* Why this rank cannot take part, or NULL. It still attends, so that nobody waits for it. */
     const char *objection;
 };

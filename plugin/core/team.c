@@ -18,12 +18,13 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
         const struct lamprey_region *region = &team->plan.regions[algorithm];
         struct lamprey_kernel_args *args = &team->args[algorithm];
-        *args = (struct lamprey_kernel_args){.own_region = by_rank[rank] + region->offset,
-                                             .stop_words = (uintptr_t)&team->host->stop,
-                                             .slot_bytes = (uint32_t)region->slot_bytes,
-                                             .rank = (uint32_t)rank,
-                                             .ranks = (uint32_t)ranks,
-                                             .admits_early = team->admits_early};
+        *args = (struct lamprey_kernel_args){
+            .own_region = by_rank[rank] + region->offset,
+            .stop_words = (uintptr_t)&team->host->stop,
+            .slot_bytes = (uint32_t)region->slot_bytes,
+            .rank = (uint32_t)rank,
+            .ranks = (uint32_t)ranks,
+            .admission = team->admits_early ? LAMPREY_ADMIT_ON_ARRIVAL : LAMPREY_ADMIT_AT_END};
         for (int peer = 0; peer + 1 < ranks; peer++)
             args->peer_regions[peer] = by_rank[(rank + 1 + peer) % ranks] + region->offset;
     }

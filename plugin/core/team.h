@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "plugin/core/batch.h"
+#include "plugin/core/handover.h"
 #include "plugin/core/kernels.h"
 #include "plugin/core/scratch.h"
 #include "plugin/core/suspension.h"
@@ -27,7 +28,7 @@ struct lamprey_host_page {
 struct lamprey_team {
     int seat;
     enum lamprey_link link;
-    bool admits_early; /* see struct lamprey_kernel_args */
+    bool admits_early; /* whether a dependent kernel may start before ours has ended */
     CUcontext context;
     struct lamprey_plan plan;
     struct lamprey_kernels kernels;
@@ -35,6 +36,7 @@ struct lamprey_team {
     struct lamprey_kernel_args args[LAMPREY_ALGORITHMS]; /* all but the call's own fields */
     struct lamprey_order order;
     struct lamprey_batch batch;
+    struct lamprey_handover handover;
     struct lamprey_suspension suspension;
     struct lamprey_board *board;
     struct lamprey_host_page *host;

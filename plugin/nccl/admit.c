@@ -55,7 +55,8 @@ static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *
     comm->team = lamprey_setup_team(&setup, &comm->why_off);
     if (comm->team == NULL)
         return;
-    comm->max_bytes = comm->team->plan.max_bytes;
+    comm->limits = comm->team->plan.limits;
+    comm->max_bytes = lamprey_limits_largest(&comm->limits);
     comm->has_fp8 = comm->team->plan.has_fp8;
 }
 

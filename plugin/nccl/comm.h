@@ -33,6 +33,7 @@ struct lamprey_comm {
     bool prints_stats;
     int cohorts;      /* only callers of an earlier cohort are served; see intercept.h */
     size_t max_bytes; /* 0 without a team */
+    struct lamprey_limits limits;
     bool has_fp8;
 
     /* Under the registry's lock. `handle` and `rank` are set once, by the first call we see. */

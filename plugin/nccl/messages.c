@@ -61,8 +61,11 @@ void lamprey_message_stats(struct lamprey_comm *comm) {
     if (why_off[0] == '\0' && comm->stage == LAMPREY_WAITED)
         why_off = "another rank's calls do not reach the plugin, or came too late";
     const bool is_off = fast == 0 && why_off[0] != '\0';
-    lamprey_report("rank %s/%d fast=%" PRIu64 " delegated=%" PRIu64
-                   " max_bytes=%zu comm=%016" PRIx64 "%s%s",
-                   rank, comm->ranks, fast, delegated, comm->max_bytes, comm->id,
-                   is_off ? " not accelerated: " : "", is_off ? why_off : "");
+    const uint64_t *limits = comm->limits.bytes;
+    _Static_assert(LAMPREY_ALGORITHMS == 4, "the line has a limit for each algorithm");
+    lamprey_report(
+        "rank %s/%d fast=%" PRIu64 " delegated=%" PRIu64 " max_bytes=%zu comm=%016" PRIx64
+        " limits=%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "%s%s",
+        rank, comm->ranks, fast, delegated, comm->max_bytes, comm->id, limits[0], limits[1],
+        limits[2], limits[3], is_off ? " not accelerated: " : "", is_off ? why_off : "");
 }

@@ -25,7 +25,9 @@ bool lamprey_request_is_eligible(const struct lamprey_request *request,
         return false;
     const enum lamprey_type type = types[request->type];
     return (comm->has_fp8 || (type != LAMPREY_E4M3 && type != LAMPREY_E5M2)) &&
-           request->count > 0 && request->count <= comm->max_bytes / lamprey_types[type].bytes;
+           request->count > 0 && request->count <= comm->max_bytes &&
+           lamprey_limits_route(&comm->limits, type, request->count * lamprey_types[type].bytes) !=
+               LAMPREY_ALGORITHMS;
 }
 
 CUresult lamprey_request_launch(const struct lamprey_request *request, struct lamprey_comm *comm) {

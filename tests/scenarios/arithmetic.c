@@ -58,6 +58,7 @@ void scenario_every_type(void) {
         return;
     check_all_pairs("barrier-one-shot", 1 << 10);
     /* Past the first rank's tile. */
+    check_all_pairs("lamport-two-shot", 3 << 10);
     check_all_pairs("barrier-two-shot", 9 << 10);
 }
 

@@ -124,10 +124,10 @@ static void check_dropped_graphs_leave_nothing(struct job *job) {
     enum { HEAP_SLACK = 64 << 10 };
     struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_ROUNDED);
     make_and_drop_graphs(job, &sample, 2 * scenario_effort);
-    const int64_t gpu_before = job_free_gpu_bytes();
+    const int64_t gpu_before = world_free_gpu_bytes();
     const int64_t heap_before = (int64_t)mallinfo2().uordblks;
     make_and_drop_graphs(job, &sample, 10 * scenario_effort);
-    const long long gpu_growth = gpu_before - job_free_gpu_bytes();
+    const long long gpu_growth = gpu_before - world_free_gpu_bytes();
     const long long heap_growth = (int64_t)mallinfo2().uordblks - heap_before;
     REQUIRE(scenario_on_stock || (gpu_growth <= 0 && heap_growth < HEAP_SLACK),
             "GPU memory grew by %lld bytes, and the heap by %lld", gpu_growth, heap_growth);

@@ -116,12 +116,3 @@ void job_check_sum(struct job *job, uint32_t salt) {
     *(sample.ranks > 1 ? &job->fast : &job->delegated) += 1;
     job_finish(job, &sample, 1);
 }
-
-int64_t job_free_gpu_bytes(void) {
-    size_t free_bytes;
-    size_t total;
-    world_barrier();
-    MUST(cu.MemGetInfo(&free_bytes, &total));
-    world_barrier();
-    return (int64_t)free_bytes;
-}

@@ -66,7 +66,4 @@ void job_warm_up(struct job *job);
 /* One small call on a communicator of only some ranks. `salt` tells it from others made at once. */
 void job_check_sum(struct job *job, uint32_t salt);
 
-/* Of this rank's GPU, while all ranks stand still. */
-int64_t job_free_gpu_bytes(void);
-
 #endif

@@ -23,7 +23,8 @@
 
 /* What only the plugin promises. */
 #define PLUGIN_SCENARIOS(X)                                                                        \
-    X(default_limits, 0) X(lamport_one_shot, 0) X(barrier_one_shot, 0) X(barrier_two_shot, 0)      \
+    X(default_limits, 0) X(lamport_one_shot, 0) X(lamport_two_shot, 0)                             \
+    X(barrier_one_shot, 0) X(barrier_two_shot, 0)                                                  \
     X(unhooked_rank, 0) X(late_rank, 0) X(ranks_differ, 0) X(uneven_groups, 0)                     \
     X(suspend_frees_memory, 22907)
 

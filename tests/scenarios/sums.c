@@ -3,7 +3,7 @@
 
 #include "tests/scenarios/job.h"
 
-static const ncclDataType_t types[] = {ncclFloat32, ncclFloat16, ncclBfloat16};
+static const ncclDataType_t types[] = {ncclFloat32, ncclFloat16, ncclBfloat16, ncclInt8};
 
 /* Ranks differ in everything that they may: alignment, in place or not, and the kind of memory. */
 static void check_one(struct job *job, ncclDataType_t type, size_t count,
@@ -30,11 +30,13 @@ static void check_small_counts(struct job *job) {
 }
 
 void scenario_every_size(void) {
-    static const size_t edges[] = {128 << 10, 256 << 10, 384 << 10, 512 << 10, JOB_MAX_BYTES};
+    static const size_t edges[] = {32 << 10,  128 << 10, 256 << 10,
+                                   384 << 10, 512 << 10, JOB_MAX_BYTES};
     struct job job = job_open();
     check_small_counts(&job);
     for (size_t edge = 0; edge < LENGTH(edges); edge++) {
-        const ncclDataType_t type = types[(edge + (size_t)world.ranks) % LENGTH(types)];
+        const ncclDataType_t type =
+            edge == 0 ? ncclInt8 : types[(edge + (size_t)world.ranks) % LENGTH(types)];
         const size_t count = edges[edge] / number_bytes(type);
         check_one(&job, type, count - 1, SAMPLE_ROUNDED);
         check_one(&job, type, count, SAMPLE_ROUNDED);
@@ -97,6 +99,10 @@ void scenario_lamport_one_shot(void) {
     check_algorithm("lamport-one-shot");
 }
 
+void scenario_lamport_two_shot(void) {
+    check_algorithm("lamport-two-shot");
+}
+
 void scenario_barrier_one_shot(void) {
     check_algorithm("barrier-one-shot");
 }
@@ -136,7 +142,7 @@ void scenario_fast_peer(void) {
     struct sample samples[2 * LENGTH(bytes)];
     struct job job = job_open();
     for (size_t i = 0; i < LENGTH(samples); i++) {
-        const ncclDataType_t type = types[i % 2 * 2];
+        const ncclDataType_t type = types[i % LENGTH(types)];
         samples[i] =
             job_sample(type, bytes[i % LENGTH(bytes)] / number_bytes(type), SAMPLE_ROUNDED);
     }

@@ -89,9 +89,9 @@ void scenario_sum_in_a_resumes_group(void) {
 }
 
 static int64_t bytes_freed_by_suspending(struct job *job) {
-    const int64_t before = job_free_gpu_bytes();
+    const int64_t before = world_free_gpu_bytes();
     set_suspended(job, true);
-    const int64_t after = job_free_gpu_bytes();
+    const int64_t after = world_free_gpu_bytes();
     set_suspended(job, false);
     return after - before;
 }

@@ -3,9 +3,7 @@ tests_support_libsuite_a_SOURCES = \
 	tests/support/on_standin.c \
 	tests/support/on_standin.h \
 	tests/support/suite.h \
-	tests/support/suite_main.c \
-	tests/support/world_fork.c \
-	tests/support/world_fork.h
+	tests/support/suite_main.c
 
 # The stand-in: a CUDA driver, NVML and NCCL that run on the CPU.
 AM_CXXFLAGS = -std=c++17 $(WARNINGS) -fPIC -fno-strict-aliasing -pthread
@@ -48,7 +46,8 @@ standin_nccl_sources = \
 	tests/support/standin/nccl/exchange.h \
 	tests/support/standin/nccl/lifecycle.c \
 	tests/support/standin/nccl/queries.c \
-	tests/support/standin/nccl/tuner.c
+	tests/support/standin/nccl/tuner.c \
+	tests/support/standin/nccl/windows.c
 tests_support_standin_libnccl_so_2_SOURCES = $(standin_nccl_sources)
 tests_support_standin_libnccl_so_2_CFLAGS = $(C11_FLAGS) -fPIC
 tests_support_standin_libnccl_so_2_LDFLAGS = $(SHARED) -Wl,-soname,libnccl.so.2

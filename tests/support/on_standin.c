@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "tests/support/standin/inspect.h"
-#include "tests/support/world_fork.h"
 #include "tools/support/require.h"
+#include "tools/support/world_fork.h"
 
 #define STANDIN(function) ((__typeof__(function) *)find_in_standin(#function))
 
@@ -26,6 +26,10 @@ int count_violations(void) {
 
 int count_launches(const char *part) {
     return STANDIN(standin_launches)(part);
+}
+
+int count_handovers(void) {
+    return STANDIN(standin_handovers)();
 }
 
 void set_fault(const char *fault) {

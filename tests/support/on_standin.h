@@ -13,6 +13,7 @@ bool on_standin(int ranks, int doomed, void (*prepare)(void), void (*body)(void)
 /* See standin/inspect.h. */
 int count_violations(void);
 int count_launches(const char *part);
+int count_handovers(void);
 void set_fault(const char *fault);
 
 #endif

@@ -4,6 +4,7 @@ test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir
 unit_tests = \
 	tests/unit/test_chain \
 	tests/unit/test_exit \
+	tests/unit/test_handover \
 	tests/unit/test_interruption \
 	tests/unit/test_late_library \
 	tests/unit/test_rebind \
@@ -15,13 +16,15 @@ unit_tests = \
 	tests/unit/test_setup \
 	tests/unit/test_standin \
 	tests/unit/test_static \
-	tests/unit/test_suspension
+	tests/unit/test_suspension \
+	tests/unit/test_tuning
 
 check_PROGRAMS += $(unit_tests)
-TESTS += $(unit_tests) tests/unit/ways_in.test
+TESTS += $(unit_tests) tests/unit/command.test tests/unit/ways_in.test
 
-suite = tests/support/libsuite.a tests/libscenarios.a $(support) $(standin)/libnccl.so.2
+suite = tests/support/libsuite.a tests/libscenarios.a $(fork_support) $(standin)/libnccl.so.2
 tests_unit_test_exit_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_handover_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_interruption_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_rendezvous_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_routing_LDADD = $(suite) $(CHECK_LIBS) -lm
@@ -33,11 +36,15 @@ tests_unit_test_suspension_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_chain_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
 tests_unit_test_chain_LDADD = $(suite) $(CHECK_LIBS) -lm
 
+tests_unit_test_tuning_SOURCES = tests/unit/test_tuning.c tools/measure/labels.c tools/measure/tune.c
+tests_unit_test_tuning_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
+tests_unit_test_tuning_LDADD = $(suite) $(CHECK_LIBS) -lm
+
 # It exports its NCCL, as some frameworks do.
 tests_unit_test_static_SOURCES = tests/unit/test_static.c $(standin_nccl_sources)
 tests_unit_test_static_CFLAGS = $(fixture_flags)
 tests_unit_test_static_LDFLAGS = -rdynamic
-tests_unit_test_static_LDADD = tests/support/libsuite.a tests/libscenarios.a $(support) \
+tests_unit_test_static_LDADD = tests/support/libsuite.a tests/libscenarios.a $(fork_support) \
 	$(CHECK_LIBS) -lm
 
 check_PROGRAMS += tests/support/run_on_standin

@@ -10,8 +10,8 @@
 #include "plugin/core/clock.h"
 #include "plugin/core/meeting.h"
 #include "tests/support/suite.h"
-#include "tests/support/world_fork.h"
 #include "tools/support/require.h"
+#include "tools/support/world_fork.h"
 
 enum { PATIENT_MS = 60000, IMPATIENT_MS = 200 };
 

@@ -9,73 +9,87 @@ enum { AMPERE = 8, HOPPER = 9, BLACKWELL = 10 };
 static const struct lamprey_settings automatic = {.max_bytes = LAMPREY_AUTO,
                                                   .algorithm = LAMPREY_AUTO};
 
-/* The largest message of each algorithm, in KiB; 0 where it is unused. */
-static const struct limits {
+static struct lamprey_plan plan_for(int ranks, int generation, enum lamprey_link link,
+                                    const struct lamprey_settings *settings) {
+    struct lamprey_limits limits = lamprey_limits_built_in(ranks, generation, link);
+    struct lamprey_plan plan;
+    lamprey_limits_apply(&limits, settings);
+    lamprey_plan_make(ranks, generation, &limits, &plan);
+    return plan;
+}
+
+/* The largest message that each algorithm gets, in KiB; 0 where it gets none. */
+static const struct routes {
     int ranks;
     int generation;
     enum lamprey_link link;
-    size_t kib[LAMPREY_ALGORITHMS];
-} limits[] = {
-    {2, HOPPER, LAMPREY_LINK_NVLINK, {256, 2048, 0}},
-    {3, AMPERE, LAMPREY_LINK_NVLINK, {256, 384, 2048}},
-    {4, HOPPER, LAMPREY_LINK_SAME_GPU, {256, 384, 2048}},
-    {5, HOPPER, LAMPREY_LINK_NVLINK, {128, 128, 1024}},
-    {8, HOPPER, LAMPREY_LINK_NVLINK, {128, 128, 1024}},
-    {4, BLACKWELL, LAMPREY_LINK_NVLINK, {256, 1024, 2048}},
-    {8, BLACKWELL, LAMPREY_LINK_NVLINK, {256, 512, 1024}},
-    {2, HOPPER, LAMPREY_LINK_PCIE, {32, 32, 0}},
-    {8, BLACKWELL, LAMPREY_LINK_PCIE, {32, 32, 0}},
+    size_t floats[LAMPREY_ALGORITHMS];
+    size_t integers[LAMPREY_ALGORITHMS];
+} routes[] = {
+    {2, HOPPER, LAMPREY_LINK_NVLINK, {256, 0, 2048, 0}, {32, 0, 2048, 0}},
+    {3, AMPERE, LAMPREY_LINK_NVLINK, {384, 2048, 0, 0}, {32, 0, 384, 2048}},
+    {4, HOPPER, LAMPREY_LINK_SAME_GPU, {384, 2048, 0, 0}, {32, 0, 384, 2048}},
+    {5, HOPPER, LAMPREY_LINK_NVLINK, {128, 1024, 0, 0}, {32, 0, 128, 1024}},
+    {8, HOPPER, LAMPREY_LINK_NVLINK, {128, 1024, 0, 0}, {32, 0, 128, 1024}},
+    {4, BLACKWELL, LAMPREY_LINK_NVLINK, {1024, 2048, 0, 0}, {32, 0, 1024, 2048}},
+    {8, BLACKWELL, LAMPREY_LINK_NVLINK, {512, 1024, 0, 0}, {32, 0, 512, 1024}},
+    {2, HOPPER, LAMPREY_LINK_PCIE, {32, 0, 0, 0}, {16, 0, 32, 0}},
+    {8, BLACKWELL, LAMPREY_LINK_PCIE, {32, 0, 0, 0}, {16, 0, 32, 0}},
 };
 
-static void check_routes(const struct lamprey_plan *plan, const struct limits *row,
-                         enum lamprey_type type, int first_algorithm) {
+static void check_routes(const struct lamprey_limits *limits, enum lamprey_type type,
+                         const size_t *kib) {
     size_t previous = 0;
-    for (int algorithm = first_algorithm; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
-        ck_assert_int_eq(plan->regions[algorithm].bytes == 0, row->kib[algorithm] == 0);
-        if (row->kib[algorithm] << 10 <= previous)
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
+        if (kib[algorithm] == 0)
             continue;
-        ck_assert_int_eq(lamprey_plan_route(plan, type, previous + 1), algorithm);
-        previous = row->kib[algorithm] << 10;
-        ck_assert_int_eq(lamprey_plan_route(plan, type, previous), algorithm);
+        ck_assert_int_eq(lamprey_limits_route(limits, type, previous + 1), algorithm);
+        previous = kib[algorithm] << 10;
+        ck_assert_int_eq(lamprey_limits_route(limits, type, previous), algorithm);
     }
-    ck_assert_uint_eq(plan->max_bytes, previous);
+    ck_assert_uint_eq(lamprey_limits_largest(limits), previous);
+    ck_assert_int_eq(lamprey_limits_route(limits, type, previous + 1), LAMPREY_ALGORITHMS);
 }
 
 START_TEST(each_algorithm_serves_up_to_its_limit) {
-    const struct limits *row = &limits[_i];
-    struct lamprey_plan plan;
-    lamprey_plan_make(row->ranks, row->generation, row->link, &automatic, &plan);
-    check_routes(&plan, row, LAMPREY_F32, LAMPREY_LAMPORT_ONE_SHOT);
-    check_routes(&plan, row, LAMPREY_I32, LAMPREY_BARRIER_ONE_SHOT);
-    ck_assert_uint_le(plan.scratch_bytes, 16 << 20);
+    const struct routes *row = &routes[_i];
+    const struct lamprey_plan plan = plan_for(row->ranks, row->generation, row->link, &automatic);
+    check_routes(&plan.limits, LAMPREY_F32, row->floats);
+    check_routes(&plan.limits, LAMPREY_I32, row->integers);
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
+        ck_assert_int_eq(plan.regions[algorithm].bytes == 0,
+                         row->floats[algorithm] + row->integers[algorithm] == 0);
+    ck_assert_uint_le(plan.scratch_bytes, 30 << 20);
     ck_assert_int_eq(plan.has_fp8, row->generation != AMPERE);
 }
 END_TEST
 
 START_TEST(a_forced_algorithm_serves_every_size) {
+    static const size_t integers[][LAMPREY_ALGORITHMS] = {
+        {32, 0, 384, 2048}, {0, 0, 384, 2048}, {0, 0, 2048, 0}, {0, 0, 0, 2048}};
     const struct lamprey_settings settings = {.max_bytes = LAMPREY_AUTO, .algorithm = _i};
-    struct lamprey_plan plan;
-    lamprey_plan_make(4, HOPPER, LAMPREY_LINK_NVLINK, &settings, &plan);
-    ck_assert_uint_eq(plan.max_bytes, 2 << 20);
-    ck_assert_int_eq(lamprey_plan_route(&plan, LAMPREY_F16, 2), _i);
-    ck_assert_int_eq(lamprey_plan_route(&plan, LAMPREY_F16, plan.max_bytes), _i);
-    ck_assert_int_eq(lamprey_plan_route(&plan, LAMPREY_U8, 1),
-                     _i == LAMPREY_LAMPORT_ONE_SHOT ? LAMPREY_BARRIER_ONE_SHOT : _i);
+    const struct lamprey_plan plan = plan_for(4, HOPPER, LAMPREY_LINK_NVLINK, &settings);
+    size_t floats[LAMPREY_ALGORITHMS] = {0};
+    floats[_i] = 2048;
+    check_routes(&plan.limits, LAMPREY_F16, floats);
+    check_routes(&plan.limits, LAMPREY_U8, integers[_i]);
 }
 END_TEST
 
 static void check_message_fits(const struct lamprey_plan *plan, enum lamprey_type type,
                                size_t bytes) {
-    const enum lamprey_algorithm algorithm = lamprey_plan_route(plan, type, bytes);
+    const enum lamprey_algorithm algorithm = lamprey_limits_route(&plan->limits, type, bytes);
+    ck_assert_int_lt(algorithm, LAMPREY_ALGORITHMS);
     const struct lamprey_region *region = &plan->regions[algorithm];
-    const size_t shares = algorithm == LAMPREY_BARRIER_TWO_SHOT ? (size_t)plan->ranks : 1;
-    const size_t blocks = lamprey_plan_blocks(plan, algorithm, bytes);
-    const size_t grid_bytes = blocks * lamprey_plan_threads(algorithm) * LAMPREY_PACK_BYTES;
-    ck_assert_uint_ge(region->slot_bytes * shares, bytes);
+    const size_t sent = bytes * lamprey_algorithm_spread(algorithm, type);
+    const size_t shares = lamprey_algorithms[algorithm].is_two_shot ? (size_t)plan->ranks : 1;
+    const size_t blocks = lamprey_plan_blocks(plan, algorithm, type, bytes);
+    const size_t grid_bytes = blocks * lamprey_algorithms[algorithm].threads * LAMPREY_PACK_BYTES;
+    ck_assert_uint_ge(region->slot_bytes * shares, sent);
     ck_assert_uint_le(grid_bytes, region->slot_bytes);
     ck_assert_uint_le(blocks * sizeof(struct lamprey_block_control), LAMPREY_CONTROL_BYTES);
     /* A block without a pack would finish without hearing from its peers, and run ahead. */
-    ck_assert_uint_lt((grid_bytes - grid_bytes / blocks) * shares, bytes);
+    ck_assert_uint_lt((grid_bytes - grid_bytes / blocks) * shares, sent);
 }
 
 START_TEST(any_plan_holds_any_message_within_its_limit) {
@@ -85,19 +99,19 @@ START_TEST(any_plan_holds_any_message_within_its_limit) {
         const struct lamprey_settings settings = {
             .max_bytes = LAMPREY_LARGEST_MAX_BYTES / (1 + rand_r(&seed) % (1 << round % 24)),
             .algorithm = choice < LAMPREY_ALGORITHMS ? (uint64_t)choice : LAMPREY_AUTO};
-        struct lamprey_plan plan;
-        lamprey_plan_make(2 + round % 7, HOPPER + round % 2, LAMPREY_LINK_NVLINK, &settings, &plan);
-        ck_assert_uint_eq(plan.max_bytes, settings.max_bytes);
+        const struct lamprey_plan plan =
+            plan_for(2 + round % 7, HOPPER + round % 2, LAMPREY_LINK_NVLINK, &settings);
+        ck_assert_uint_eq(lamprey_limits_largest(&plan.limits), settings.max_bytes);
         ck_assert_uint_le(plan.scratch_bytes, UINT32_MAX);
         const enum lamprey_type type = rand_r(&seed) % LAMPREY_TYPES;
-        check_message_fits(&plan, type, plan.max_bytes);
-        check_message_fits(&plan, type, 1 + (size_t)rand_r(&seed) % plan.max_bytes);
+        check_message_fits(&plan, type, settings.max_bytes);
+        check_message_fits(&plan, type, 1 + (size_t)rand_r(&seed) % settings.max_bytes);
     }
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    add_row_tests(tests, each_algorithm_serves_up_to_its_limit, limits);
+    add_row_tests(tests, each_algorithm_serves_up_to_its_limit, routes);
     tcase_add_loop_test(tests, a_forced_algorithm_serves_every_size, 0, LAMPREY_ALGORITHMS);
     tcase_add_test(tests, any_plan_holds_any_message_within_its_limit);
 }

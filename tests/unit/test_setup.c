@@ -166,15 +166,19 @@ END_TEST
 static void check_kernels_by_size(void) {
     static const struct {
         size_t bytes;
+        ncclDataType_t type;
         const char *kernel;
-    } routes[] = {{8 << 10, "lamport_one_shot_sum_f32_4"},
-                  {300 << 10, "barrier_one_shot_sum_f32_4"},
-                  {400 << 10, "barrier_two_shot_sum_f32_4"}};
+    } routes[] = {{8 << 10, ncclFloat32, "lamport_one_shot_sum_f32_4"},
+                  {400 << 10, ncclFloat32, "lamport_two_shot_sum_f32_4"},
+                  {8 << 10, ncclInt32, "lamport_one_shot_i32"},
+                  {300 << 10, ncclInt32, "barrier_one_shot_i32"},
+                  {400 << 10, ncclInt32, "barrier_two_shot_i32"}};
     struct job job = job_open();
     for (size_t i = 0; i < LENGTH(routes); i++) {
         const int before = count_launches(routes[i].kernel);
-        check_sum(job.comm, routes[i].bytes / 4);
-        job.fast++;
+        struct sample sample = job_sample(routes[i].type, routes[i].bytes / 4, SAMPLE_WHOLE);
+        job_all_reduce(&job, &sample, job.stream);
+        job_finish(&job, &sample, 1);
         REQUIRE(count_launches(routes[i].kernel) == before + 1, "no %s", routes[i].kernel);
     }
     job_close(&job);

@@ -38,10 +38,10 @@ static CUdeviceptr map_on(int ordinal) {
 
 /* Loads on device 0 a kernel that pushes to `peer`, and launches it from `launcher`'s context. */
 static CUresult push_to(CUdeviceptr peer, int launcher) {
-    const struct lamprey_settings settings = {.max_bytes = 16, .algorithm = LAMPREY_AUTO};
+    const struct lamprey_limits limits = {{[LAMPREY_LAMPORT_ONE_SHOT] = 16}};
     struct lamprey_plan plan;
     struct lamprey_kernels kernels;
-    lamprey_plan_make(2, 9, LAMPREY_LINK_NVLINK, &settings, &plan);
+    lamprey_plan_make(2, 9, &limits, &plan);
     ck_assert(lamprey_kernels_load(&plan, &kernels, &why));
 
     /* Zeroed slots look like packs that have arrived, so the kernel waits for nobody. */

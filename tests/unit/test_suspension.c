@@ -71,9 +71,9 @@ static void suspend_behind_our_back(void) {
         world.rank == 1 ? UNWRAPPED(ncclCommSuspend) : ncclCommSuspend;
     __typeof__(ncclCommResume) *resume =
         world.rank == 1 ? UNWRAPPED(ncclCommResume) : ncclCommResume;
-    const int64_t before = job_free_gpu_bytes();
+    const int64_t before = world_free_gpu_bytes();
     MUST(suspend(job.comm, NCCL_SUSPEND_MEM));
-    REQUIRE(job_free_gpu_bytes() == before, "rank %d gave up its scratch alone", world.rank);
+    REQUIRE(world_free_gpu_bytes() == before, "rank %d gave up its scratch alone", world.rank);
     MUST(resume(job.comm));
     job_warm_up(&job);
     job_close(&job);

@@ -10,7 +10,6 @@
 /* What programs need beyond the plugin's own functions. */
 #define GPU_CLIENT_FUNCTIONS(X)                                                                    \
     X(Init, 2000)                                                                                  \
-    X(DeviceGetName, 2000)                                                                         \
     X(DevicePrimaryCtxRetain, 7000)                                                                \
     X(CtxSetCurrent, 4000)                                                                         \
     X(MemAlloc, 3020)                                                                              \

@@ -7,7 +7,7 @@
 #include "tools/support/inputs.h"
 #include "tools/support/require.h"
 
-enum { GUARD_BYTES = 64, POISON = 0xa5 };
+enum { GUARD_BYTES = 256, POISON = 0xa5 };
 
 static uint64_t expected_bits(const struct sample *sample, size_t index, int times) {
     uint64_t by_rank[SAMPLE_MAX_RANKS];
@@ -25,23 +25,37 @@ static size_t half_bytes(const struct sample *sample) {
     return (sample->count * number_bytes(sample->type) / GUARD_BYTES + 4) * GUARD_BYTES;
 }
 
+size_t sample_bytes(const struct sample *sample) {
+    return 2 * half_bytes(sample);
+}
+
 static size_t offset_of(const struct sample *sample, const void *buffer) {
     return (uintptr_t)buffer - sample->memory;
 }
 
+static bool is_repeat(const struct sample *sample, size_t index) {
+    return sample->period != 0 && index >= sample->period;
+}
+
 /* The memory as it is filled. */
 static char *new_image(const struct sample *sample) {
-    char *image = malloc(2 * half_bytes(sample));
+    char *image = malloc(sample_bytes(sample));
     REQUIRE(image != NULL, "out of memory");
-    memset(image, POISON, 2 * half_bytes(sample));
+    memset(image, POISON, sample_bytes(sample));
+    char *input = image + offset_of(sample, sample->input);
     for (size_t i = 0; i < sample->count; i++)
-        number_store(sample->type, image + offset_of(sample, sample->input), i,
-                     input_bits(sample, sample->rank, i));
+        number_store(sample->type, input, i,
+                     is_repeat(sample, i) ? number_load(sample->type, input, i - sample->period)
+                                          : input_bits(sample, sample->rank, i));
     return image;
 }
 
 void sample_create(struct sample *sample) {
-    sample->memory = memory_allocate(sample->kind, 2 * half_bytes(sample));
+    sample_place(sample, memory_allocate(sample->kind, sample_bytes(sample)));
+}
+
+void sample_place(struct sample *sample, CUdeviceptr memory) {
+    sample->memory = memory;
     char *first = (char *)(uintptr_t)sample->memory + GUARD_BYTES;
     const size_t element = number_bytes(sample->type);
     sample->input = first + sample->input_shift * element;
@@ -51,17 +65,17 @@ void sample_create(struct sample *sample) {
 }
 
 void sample_destroy(struct sample *sample) {
-    memory_free(sample->kind, sample->memory, 2 * half_bytes(sample));
+    memory_free(sample->kind, sample->memory, sample_bytes(sample));
 }
 
 void sample_fill(const struct sample *sample) {
     char *image = new_image(sample);
-    gpu_copy(sample->memory, (uintptr_t)image, 2 * half_bytes(sample));
+    gpu_copy(sample->memory, (uintptr_t)image, sample_bytes(sample));
     free(image);
 }
 
 void sample_remap(const struct sample *sample) {
-    memory_remap(sample->memory, 2 * half_bytes(sample));
+    memory_remap(sample->memory, sample_bytes(sample));
     sample_fill(sample);
 }
 
@@ -72,7 +86,7 @@ ncclResult_t sample_all_reduce(const struct sample *sample, ncclComm_t comm, CUs
 
 void sample_verify(const struct sample *sample, int times) {
     const ncclDataType_t type = sample->type;
-    const size_t bytes = 2 * half_bytes(sample);
+    const size_t bytes = sample_bytes(sample);
     const size_t output = offset_of(sample, sample->output);
     char *expected = new_image(sample);
     char *actual = malloc(bytes);
@@ -81,7 +95,9 @@ void sample_verify(const struct sample *sample, int times) {
 
     for (size_t i = 0; i < sample->count; i++) {
         const uint64_t got = number_load(type, actual + output, i);
-        const uint64_t right = expected_bits(sample, i, times);
+        const uint64_t right = is_repeat(sample, i)
+                                   ? number_load(type, expected + output, i - sample->period)
+                                   : expected_bits(sample, i, times);
         REQUIRE(number_matches(type, got, right),
                 "rank %d of %d: element %zu of %zu %s under op %d is %#" PRIx64 ", not %#" PRIx64
                 " (seed %u)",

@@ -22,6 +22,7 @@ struct sample {
     ncclRedOp_t op;
     const uint64_t (*given)[SAMPLE_MAX_RANKS]; /* a row holds one element's bits by rank */
     size_t given_count;
+    size_t period; /* if set, the values repeat after this many, which is quicker to check */
     enum sample_values values;
     uint32_t seed;
     int ranks;
@@ -42,6 +43,10 @@ struct sample {
 /* Allocates and fills. */
 void sample_create(struct sample *sample);
 void sample_destroy(struct sample *sample);
+
+/* Fills sample_bytes of the caller's memory instead. */
+void sample_place(struct sample *sample, CUdeviceptr memory);
+size_t sample_bytes(const struct sample *sample);
 
 /* Writes the inputs for the current seed, and poisons the output and the guards around both. */
 void sample_fill(const struct sample *sample);

@@ -27,6 +27,12 @@ const char *stats_parse(const char *text, struct stats *stats) {
     stats->fast = number_after(stats->line, " fast=");
     stats->delegated = number_after(stats->line, " delegated=");
     stats->max_bytes = number_after(stats->line, " max_bytes=");
+    const char *at = strstr(stats->line, " limits=");
+    REQUIRE(at != NULL, "no limits in: %s", stats->line);
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
+        stats->limits.bytes[algorithm] = number_after(at, algorithm == 0 ? "=" : ",");
+        at += 1 + strcspn(at + 1, ",");
+    }
     return line + length;
 }
 

@@ -3,7 +3,8 @@
 #define LAMPREY_TOOLS_STATS_H
 
 #include <nccl.h>
-#include <stddef.h>
+
+#include "plugin/core/limits.h"
 
 /* A line of LAMPREY_STATS=1. */
 struct stats {
@@ -12,6 +13,7 @@ struct stats {
     size_t fast;
     size_t delegated;
     size_t max_bytes;
+    struct lamprey_limits limits;
     char line[512];
 };
 

@@ -12,6 +12,15 @@ void world_take_gpu(void) {
     gpu_use(world.rank % world.gpus);
 }
 
+int64_t world_free_gpu_bytes(void) {
+    size_t free_bytes;
+    size_t total;
+    world_barrier();
+    MUST(cu.MemGetInfo(&free_bytes, &total));
+    world_barrier();
+    return (int64_t)free_bytes;
+}
+
 ncclResult_t world_await(ncclComm_t comm, ncclResult_t result) {
     while (result == ncclInProgress)
         MUST(ncclCommGetAsyncError(comm, &result));

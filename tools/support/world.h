@@ -1,10 +1,11 @@
-/* The processes of one job. They are Open MPI ranks on a GPU, and forked on the stand-in. */
+/* The processes of one job. See world_mpi.h and world_fork.h. */
 #ifndef LAMPREY_TOOLS_WORLD_H
 #define LAMPREY_TOOLS_WORLD_H
 
 #include <nccl.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct world {
     int rank;
@@ -20,6 +21,9 @@ void world_barrier(void);
 
 /* Gives each rank a GPU of its own while there are enough. Call once rank and ranks are set. */
 void world_take_gpu(void);
+
+/* Of this rank's GPU, while all ranks stand still. */
+int64_t world_free_gpu_bytes(void);
 
 /* The same on all ranks. */
 ncclUniqueId world_new_id(void);

@@ -20,8 +20,3 @@ void world_broadcast(void *data, size_t bytes) {
 void world_barrier(void) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
-
-double world_mpi_max(double value) {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    return value;
-}

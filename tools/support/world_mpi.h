@@ -6,7 +6,4 @@
 void world_mpi_start(void);
 void world_mpi_stop(void);
 
-/* The greatest of the ranks' values. */
-double world_mpi_max(double value);
-
 #endif

@@ -43,7 +43,8 @@ CUresult DeviceGet(CUdevice *device, int ordinal) {
 }
 
 CUresult DeviceGetName(char *name, int length, CUdevice device) {
-    std::snprintf(name, length, "CPU stand-in");
+    const char *chosen = std::getenv("STANDIN_NAME");
+    std::snprintf(name, length, "%s", chosen != nullptr ? chosen : "CPU stand-in");
     return check_device(device);
 }
 

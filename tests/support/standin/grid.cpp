@@ -9,6 +9,7 @@
 #include <numeric>
 #include <random>
 
+#include "plugin/core/call.h"
 #include "tests/support/standin/driver.hpp"
 
 namespace standin {
@@ -132,9 +133,11 @@ class Runner {
     }
 
     void push(uint64_t address, Pack pack, size_t word_bytes) {
-        if (has_fault("flip-bit") && thread_ == 5)
+        if (thread_ == 5 &&
+            (has_fault("flip-bit") ||
+             (has_fault("late-flip-bit") && launches > LAMPREY_ALGORITHMS * LAMPREY_BANKS)))
             for (uint32_t &word : pack.word)
-                word ^= 1;
+                word ^= has_fault("flip-bit") ? 1 : 1 << 24;
         if (!has_fault("drop-writes"))
             pushes_.push_back({address, pack, word_bytes, (1U << sizeof pack / word_bytes) - 1});
     }
@@ -186,7 +189,7 @@ class Runner {
         fiber.context.uc_link = nullptr;
         makecontext(&fiber.context, enter_kernel, 0);
         fiber.state = State::kRunnable;
-        fiber.has_waited = false;
+        fiber.has_waited = !grid_.is_dependent;
     }
 
     bool any_is(State state) {

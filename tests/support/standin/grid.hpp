@@ -16,6 +16,7 @@ struct Grid {
     lamprey_kernel_args args;
     uint32_t blocks;
     uint32_t threads;
+    bool is_dependent;         // it may start early, and must wait by itself
     std::vector<Range> ranges; // that the device may touch
 };
 

@@ -31,3 +31,4 @@ void store_shared(uint64_t address, Pack pack) {
 } // namespace lamprey
 
 #include "kernels/entry_points.cuh"
+#include "tools/measure/fillers.cuh"

@@ -28,6 +28,8 @@ std::map<std::pair<CUkernel, CUcontext>, CUfunc_st> &functions() {
     return all;
 }
 
+int handovers;
+
 void run_in(CUcontext context, Grid grid) {
     {
         const std::lock_guard<std::mutex> guard(driver_lock());
@@ -82,13 +84,38 @@ CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void 
     LAMPREY_TRY(require_context(function->context, "a kernel"));
     if (config->numAttrs != 0 && architecture() < 90)
         return violation(CUDA_ERROR_INVALID_VALUE, "a dependent launch of code that cannot wait");
-    const Grid grid{function->kernel->body,
-                    *static_cast<const lamprey_kernel_args *>(parameters[0]),
-                    config->gridDimX,
-                    config->blockDimX,
-                    {}};
+    const auto args = std::make_shared<lamprey_kernel_args>(
+        *static_cast<const lamprey_kernel_args *>(parameters[0]));
+    const Work work = [function, args, launch = *config] {
+        run_in(function->context, {function->kernel->body,
+                                   *args,
+                                   launch.gridDimX,
+                                   launch.blockDimX,
+                                   launch.numAttrs != 0,
+                                   {}});
+    };
     function->launches++;
-    return enqueue(config->hStream, [context = function->context, grid] { run_in(context, grid); });
+    CUstream stream = config->hStream;
+    LAMPREY_TRY(resolve(&stream));
+    LAMPREY_TRY(enqueue(stream, work));
+    if (stream->capture != nullptr)
+        stream->frontier[0]->args = args;
+    return CUDA_SUCCESS;
+}
+
+CUresult GraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *launch) {
+    if (node->args == nullptr)
+        return violation(CUDA_ERROR_INVALID_VALUE, "the arguments of a node that is no kernel");
+    node->parameter = node->args.get();
+    *launch = {};
+    launch->kernelParams = &node->parameter;
+    return CUDA_SUCCESS;
+}
+
+CUresult GraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *launch) {
+    *node->args = *static_cast<const lamprey_kernel_args *>(launch->kernelParams[0]);
+    handovers += node->args->admission == LAMPREY_ADMIT_AT_ONCE;
+    return CUDA_SUCCESS;
 }
 
 } // namespace standin
@@ -100,4 +127,9 @@ int standin_launches(const char *part) {
         if (function.kernel->name.find(part) != std::string::npos)
             launches += function.launches;
     return launches;
+}
+
+int standin_handovers() {
+    const std::lock_guard<std::mutex> guard(standin::driver_lock());
+    return standin::handovers;
 }

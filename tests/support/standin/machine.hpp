@@ -3,8 +3,10 @@
 //   STANDIN_GPUS     how many GPUs there are (8)
 //   STANDIN_LINKS    switch, pairs (bridged in twos, PCIe between them), pcie or none (switch)
 //   STANDIN_VISIBLE  the only GPU that the process sees, as device 0 (all of them)
+//   STANDIN_NAME     the GPUs' model (CPU stand-in)
 //   STANDIN_ARCH     the compute capability (90)
-//   STANDIN_FAULT    fail:FUNCTION, stall:FUNCTION, die:FUNCTION, drop-writes, flip-bit or no-nvml
+//   STANDIN_FAULT    fail:FUNCTION, stall:FUNCTION, die:FUNCTION, drop-writes, flip-bit,
+//                    late-flip-bit (which spares the probe) or no-nvml
 #pragma once
 
 #include <cuda.h>

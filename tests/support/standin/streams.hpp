@@ -3,13 +3,16 @@
 
 #include <set>
 
+#include "kernels/args.h"
 #include "tests/support/standin/tasks.hpp"
 
 struct CUgraphNode_st {
     standin::Work work;
     CUevent awaited = nullptr;
     CUevent recorded = nullptr;
-    std::set<CUgraphNode> after;
+    std::set<CUgraphNode> after{};
+    std::shared_ptr<lamprey_kernel_args> args{}; // of a kernel, which reads them when it runs
+    void *parameter = nullptr;
 };
 
 struct CUgraph_st {

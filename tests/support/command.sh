@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Runs the lamprey command in an empty folder, on the stand-in or on a GPU.
+# shellcheck disable=SC2154
+
+# shellcheck source=tests/support/counts.sh
+source "$top_srcdir/tests/support/counts.sh"
+cd "$scratch" || exit
+launcher=()
+
+# usage: exits_with STATUS ARGUMENTS...
+exits_with() {
+    timeout 300 "${launcher[@]}" "$top_builddir/bin/lamprey" "${@:2}" >"$log" 2>&1 </dev/null
+    local status=$?
+    cat "$log"
+    ((status == $1))
+}
+
+# usage: wrote_results RANKS...
+wrote_results() {
+    python3 "$top_srcdir/tests/support/check_bench.py" lamprey-bench.{json,svg} "$@" &&
+        rm lamprey-bench.{json,svg}
+}
+
+quickly=(--runs 2 --calls 2)
+
+# Whatever limits the timings give, the plugin must take the file.
+tunes() {
+    exits_with 0 tune "$@" --sizes 1K,8K "${quickly[@]}" --output tuned &&
+        sed -i 's/^lamport-one-shot.*/lamport-one-shot = 2K/; s/^lamport-two.*/lamport-two-shot = 8K/' tuned &&
+        LAMPREY_TUNING=tuned exits_with 0 bench "$@" --sizes 2K,4K,16K --types fp32 --modes graph \
+            "${quickly[@]}" &&
+        said 0 ignoring && said 1 lamport-two-shot && said 1 delegated && wrote_results 2 && rm tuned
+}

@@ -1,0 +1,148 @@
+#include "tools/measure/contest.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tools/command/complain.h"
+#include "tools/measure/entry.h"
+#include "tools/measure/labels.h"
+#include "tools/measure/setup_cost.h"
+#include "tools/measure/timing.h"
+#include "tools/support/require.h"
+#include "tools/support/stats.h"
+#include "tools/support/world_fork.h"
+
+/* A prime, so that no misplaced tile or stripe goes unnoticed. */
+enum { PERIOD = 4099 };
+
+struct contest {
+    const struct options *options;
+    enum contender contender;
+    struct series *series;
+    struct timer timer;
+    ncclComm_t comm;
+    void *memory;        /* for the buffers, if NCCL allocated it */
+    ncclWindow_t window; /* over that memory */
+    size_t issued[LAMPREY_TYPES][MOST_LISTED];
+};
+
+static int calls_for(const struct options *options, uint64_t bytes) {
+    if (options->calls != 0)
+        return (int)options->calls;
+    return bytes <= 32 << 10 ? 200 : 50;
+}
+
+/* A terminal gets every step on one line, and a log only a line for each contender. */
+static void show_progress(const struct contest *contest, const char *step) {
+    if (world.rank != 0)
+        return;
+    const char *name = label_contender(contest->contender);
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "\r\033[K%d ranks, %s%s%s", world.ranks, name, step != NULL ? ": " : "",
+                step != NULL ? step : "");
+    else if (step == NULL)
+        fprintf(stderr, "timing %s at %d ranks\n", name, world.ranks);
+}
+
+static void measure(struct contest *contest, enum lamprey_type type, enum mode mode, int size) {
+    static uint32_t seed;
+    const uint64_t bytes = contest->options->sizes.items[size];
+    char step[64];
+    snprintf(step, sizeof step, "%s, %s, %s", mode_names[mode], type_name(type),
+             label_size(bytes).text);
+    show_progress(contest, step);
+
+    struct sample sample = {.type = nccl_types[type],
+                            .count = bytes / lamprey_types[type].bytes,
+                            .values = SAMPLE_WHOLE,
+                            .period = PERIOD,
+                            .seed = ++seed,
+                            .ranks = world.ranks,
+                            .rank = world.rank};
+    if (contest->memory != NULL)
+        sample_place(&sample, (uintptr_t)contest->memory);
+    else
+        sample_create(&sample);
+    struct workload workload = {&sample, contest->comm, mode, calls_for(contest->options, bytes),
+                                0};
+    world_barrier();
+    contest->series->calls[type][mode][size] = timer_measure(&contest->timer, &workload);
+    contest->issued[type][size] += workload.issued;
+    sample_verify(&sample, 1);
+    /* A peer may still be reading a window, and freeing would wait for its kernels. */
+    world_barrier();
+    if (contest->memory == NULL)
+        sample_destroy(&sample);
+}
+
+static void measure_mode(struct contest *contest, enum mode mode, struct trial *trial) {
+    const struct options *options = contest->options;
+    if (!list_has(&options->modes, mode))
+        return;
+    for (int type = 0; type < options->types.count; type++)
+        for (int size = 0; size < options->sizes.count; size++)
+            measure(contest, options->types.items[type], mode, size);
+    if (contest->contender == LAMPREY)
+        trial->empty_kernel[mode] = timer_measure(
+            &contest->timer, &(struct workload){.mode = mode, .calls = calls_for(options, 0)});
+}
+
+static bool open_window(struct contest *contest) {
+    const struct list *sizes = &contest->options->sizes;
+    const size_t bytes =
+        sample_bytes(&(struct sample){.type = ncclUint8, .count = sizes->items[sizes->count - 1]});
+    return world_max(ncclMemAlloc(&contest->memory, bytes)) == ncclSuccess &&
+           world_max(ncclCommWindowRegister(contest->comm, contest->memory, bytes, &contest->window,
+                                            NCCL_WIN_COLL_SYMMETRIC)) == ncclSuccess &&
+           world_max(contest->window == NULL) == 0;
+}
+
+/* The plugin's counters must show that it served just the calls within its limits. */
+static void close_plugins_comm(const struct contest *contest) {
+    const struct stats stats = stats_from_destroying(contest->comm);
+    const struct list *sizes = &contest->options->sizes;
+    size_t eligible = 0;
+    for (int type = 0; type < LAMPREY_TYPES; type++)
+        for (int size = 0; size < sizes->count; size++)
+            if (lamprey_limits_route(&stats.limits, type, sizes->items[size]) < LAMPREY_ALGORITHMS)
+                eligible += contest->issued[type][size];
+    if (stats.max_bytes == 0 || stats.fast != eligible)
+        complain(EXIT_FAILURE,
+                 "the plugin did not serve its calls, so there is nothing to compare:\n%s",
+                 stats.line);
+    contest->series->limits = stats.limits;
+}
+
+static void measure_all(struct contest *contest, struct trial *trial) {
+    timer_open(&contest->timer, (int)contest->options->runs);
+    /* Eager first: after a capture, eager calls also have to wait for possible replays. */
+    measure_mode(contest, MODE_EAGER, trial);
+    measure_mode(contest, MODE_GRAPH, trial);
+    measure_mode(contest, MODE_MIXED, trial);
+    timer_close(&contest->timer);
+    if (contest->contender == LAMPREY && list_has(&contest->options->modes, MODE_SETUP)) {
+        show_progress(contest, label_mode(MODE_SETUP));
+        setup_cost_measure(trial);
+    }
+}
+
+void contest_run(const struct options *options, enum contender contender, struct trial *trial) {
+    struct contest contest = {
+        .options = options, .contender = contender, .series = &trial->series[contender]};
+    entry_prepare(options, contender, trial);
+    show_progress(&contest, NULL);
+    contest.comm = world_new_comm(true);
+    if (contender != BEST_NCCL || open_window(&contest))
+        measure_all(&contest, trial);
+    else if (world.rank == 0)
+        lamprey_report("NCCL has no symmetric windows here, so it is not timed at its best");
+    if (world.rank == 0 && isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+
+    if (contest.window != NULL)
+        MUST(ncclCommWindowDeregister(contest.comm, contest.window));
+    if (contender >= LAMPREY)
+        close_plugins_comm(&contest);
+    else
+        MUST(ncclCommDestroy(contest.comm));
+}

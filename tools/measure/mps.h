@@ -1,0 +1,12 @@
+/*
+ * Processes that share a GPU take turns on it, milliseconds apart, unless they go through MPS. This
+ * daemon is private, and changes no setting of the device.
+ */
+#ifndef LAMPREY_TOOLS_MPS_H
+#define LAMPREY_TOOLS_MPS_H
+
+/* For this process's later children. It does nothing if the user has named a daemon. */
+void mps_start(void);
+void mps_stop(void);
+
+#endif

@@ -1,0 +1,33 @@
+/* Times one kind of call. All ranks call these together. */
+#ifndef LAMPREY_TOOLS_TIMING_H
+#define LAMPREY_TOOLS_TIMING_H
+
+#include "tools/measure/trial.h"
+#include "tools/support/sample.h"
+
+struct timer {
+    CUstream stream;
+    CUfunction empty;
+    CUfunction copy;
+    CUdeviceptr copied; /* two buffers for the kernel between calls */
+    int runs;
+    CUevent events[MOST_RUNS + 1];
+};
+
+/* An all-reduce, or an empty kernel where `sample` is NULL. */
+struct workload {
+    const struct sample *sample;
+    ncclComm_t comm;
+    enum mode mode;
+    int calls;     /* in each run */
+    size_t issued; /* all-reduces, counted as the plugin counts them */
+};
+
+void timer_open(struct timer *timer, int runs);
+void timer_close(struct timer *timer);
+
+struct figure timer_measure(const struct timer *timer, struct workload *workload);
+
+double timer_now_us(void);
+
+#endif
