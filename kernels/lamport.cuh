@@ -63,6 +63,8 @@ class LamportRegion : public Region<kRanks, Word> {
     // Repeats `fetch` until no word of `packs` is the sentinel. False when stopped.
     template <size_t kPacks, typename Fetch>
     LAMPREY_DEVICE bool poll(const Pack (&packs)[kPacks], Fetch fetch) const {
+        // A warp leaves together, or it would run the rest of the kernel once for each arrival.
+        const uint32_t lanes = converged_lanes();
         for (uint32_t polls = 0;;) {
             fetch();
             // A pack can arrive word by word, so every word counts. The sentinel is the largest.
@@ -70,9 +72,9 @@ class LamportRegion : public Region<kRanks, Word> {
             LAMPREY_UNROLL
             for (const Pack &pack : packs)
                 largest = larger(largest, largest_word(pack));
-            if (largest != kSentinel<Word>)
+            if (!lanes_any(lanes, largest == kSentinel<Word>))
                 return true;
-            if (this->should_stop(polls))
+            if (lanes_any(lanes, this->should_stop(polls)))
                 return false;
         }
     }

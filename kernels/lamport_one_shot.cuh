@@ -7,8 +7,9 @@
 
 namespace lamprey {
 
-constexpr uint32_t kLamportGridBytes =
-    LAMPREY_LAMPORT_BLOCKS * LAMPREY_LAMPORT_THREADS * LAMPREY_PACK_BYTES;
+LAMPREY_DEVICE uint32_t lamport_grid_bytes(uint32_t ranks) {
+    return LAMPREY_LAMPORT_BLOCKS_FOR(ranks) * LAMPREY_LAMPORT_THREADS * LAMPREY_PACK_BYTES;
+}
 
 // With kPlain, the message is_plain and no thread has more than one pack.
 template <typename Type, uint32_t kRanks, bool kPlain>
@@ -19,6 +20,7 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args) {
     const LamportRegion<kRanks, typename Wire::Word> region(args);
     // Offsets count bytes of a slot.
     const uint32_t first = first_offset(LAMPREY_LAMPORT_THREADS);
+    const uint32_t stride = lamport_grid_bytes(region.ranks());
     const uint32_t end = args.bytes * kSpread;
     const auto load = [&](uint32_t offset) {
         return Wire::encode(Access::load(args, offset / kSpread));
@@ -49,14 +51,13 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args) {
         // All pushes come before the first poll, so a message pays the link's latency once.
         region.push_to_all(bank, first, own);
         LAMPREY_NO_UNROLL
-        for (uint32_t offset = first + kLamportGridBytes; !kPlain && offset < end;
-             offset += kLamportGridBytes)
+        for (uint32_t offset = first + stride; !kPlain && offset < end; offset += stride)
             region.push_to_all(bank, offset, load(offset));
 
         LAMPREY_NO_UNROLL
         for (uint32_t offset = first;; own = load(offset)) {
             stopped = !receive(offset);
-            offset += kLamportGridBytes;
+            offset += stride;
             if (kPlain || stopped || offset >= end)
                 break;
         }
@@ -69,7 +70,7 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args) {
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void lamport_one_shot(const lamprey_kernel_args &args) {
     if constexpr (kRanks != 0) {
-        if (__builtin_expect(is_plain(args) && args.bytes <= kLamportGridBytes, 1)) {
+        if (__builtin_expect(is_plain(args) && args.bytes <= lamport_grid_bytes(kRanks), 1)) {
             lamport_exchange<Type, kRanks, true>(args);
             return;
         }

@@ -29,6 +29,16 @@ LAMPREY_DEVICE bool block_any(bool condition) {
     return __syncthreads_or(condition) != 0;
 }
 
+// The threads of a warp that are at the same instruction now.
+LAMPREY_DEVICE uint32_t converged_lanes() {
+    return __activemask();
+}
+
+// All of those must call it. It orders no memory.
+LAMPREY_DEVICE bool lanes_any(uint32_t lanes, bool condition) {
+    return __any_sync(lanes, condition) != 0;
+}
+
 // Under dependent launch we start early. This returns once the earlier kernels have finished and
 // their writes are visible; no memory may be touched before it.
 LAMPREY_DEVICE void await_earlier_kernels() {

@@ -7,11 +7,12 @@
 
 namespace lamprey {
 
-template <uint32_t kThreads, uint32_t kBlocks, typename Region>
+template <uint32_t kThreads, typename Region>
 class Stripes {
   public:
-    LAMPREY_DEVICE Stripes(const lamprey_kernel_args &args, const Region &region)
-        : args_(args), region_(region) {
+    LAMPREY_DEVICE Stripes(const lamprey_kernel_args &args, const Region &region,
+                           uint32_t most_blocks)
+        : args_(args), region_(region), most_blocks_(most_blocks) {
     }
 
     // Where in the message the pack lies that `owner` has at this offset of a slot.
@@ -24,7 +25,7 @@ class Stripes {
     LAMPREY_DEVICE bool for_each(Body body) const {
         LAMPREY_NO_UNROLL
         for (uint32_t slot = first_offset(kThreads); message_offset(slot, 0) < args_.bytes;
-             slot += kBlocks * kTileBytes)
+             slot += most_blocks_ * kTileBytes)
             if (!body(slot))
                 return false;
         return true;
@@ -79,6 +80,7 @@ class Stripes {
 
     const lamprey_kernel_args &args_;
     const Region &region_;
+    const uint32_t most_blocks_;
 };
 
 } // namespace lamprey

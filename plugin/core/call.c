@@ -15,16 +15,13 @@ const struct lamprey_type_traits lamprey_types[LAMPREY_TYPES] = {
     [LAMPREY_F64] = {.name = "f64", .bytes = 8},
 };
 
-#define LAMPORT_GRID LAMPREY_LAMPORT_THREADS, LAMPREY_LAMPORT_BLOCKS
-#define BARRIER_GRID LAMPREY_BARRIER_THREADS, LAMPREY_BARRIER_BLOCKS
-
 const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALGORITHMS] = {
-    [LAMPREY_LAMPORT_ONE_SHOT] = {"lamport-one-shot", "lamport_one_shot", LAMPORT_GRID,
+    [LAMPREY_LAMPORT_ONE_SHOT] = {"lamport-one-shot", "lamport_one_shot", LAMPREY_LAMPORT_THREADS,
                                   LAMPREY_BANKS, .is_lamport = true},
-    [LAMPREY_LAMPORT_TWO_SHOT] = {"lamport-two-shot", "lamport_two_shot", LAMPORT_GRID,
+    [LAMPREY_LAMPORT_TWO_SHOT] = {"lamport-two-shot", "lamport_two_shot", LAMPREY_LAMPORT_THREADS,
                                   2 * LAMPREY_BANKS, .is_lamport = true, .is_two_shot = true},
-    [LAMPREY_BARRIER_ONE_SHOT] = {"barrier-one-shot", "barrier_one_shot", BARRIER_GRID,
+    [LAMPREY_BARRIER_ONE_SHOT] = {"barrier-one-shot", "barrier_one_shot", LAMPREY_BARRIER_THREADS,
                                   LAMPREY_BANKS, .is_two_shot = false},
-    [LAMPREY_BARRIER_TWO_SHOT] = {"barrier-two-shot", "barrier_two_shot", BARRIER_GRID,
+    [LAMPREY_BARRIER_TWO_SHOT] = {"barrier-two-shot", "barrier_two_shot", LAMPREY_BARRIER_THREADS,
                                   LAMPREY_BANKS, .is_two_shot = true},
 };

@@ -45,7 +45,6 @@ struct lamprey_algorithm_traits {
     const char *name;   /* for users */
     const char *kernel; /* as in the kernels' names */
     unsigned threads;
-    unsigned most_blocks;
     unsigned banks;
     bool is_lamport;
     bool is_two_shot;

@@ -33,8 +33,9 @@ struct lamprey_limits lamprey_limits_built_in(int ranks, int generation, enum la
     if (ranks == 2)
         return (struct lamprey_limits){{[LAMPREY_LAMPORT_ONE_SHOT] = LAMPORT_ONE_SHOT_MAX_KIB << 10,
                                         [LAMPREY_BARRIER_ONE_SHOT] = one_shot << 10}};
+    /* Both two-shots send the same bytes; at the top, emptying slots outweighs the barriers. */
     return (struct lamprey_limits){{[LAMPREY_LAMPORT_ONE_SHOT] = one_shot << 10,
-                                    [LAMPREY_LAMPORT_TWO_SHOT] = row->two_shot << 10,
+                                    [LAMPREY_LAMPORT_TWO_SHOT] = row->two_shot / 2 << 10,
                                     [LAMPREY_BARRIER_ONE_SHOT] = one_shot << 10,
                                     [LAMPREY_BARRIER_TWO_SHOT] = row->two_shot << 10}};
 }

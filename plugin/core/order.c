@@ -153,7 +153,6 @@ static void forget_graphs(void *order) {
     atomic_store(&((struct lamprey_order *)order)->token_lives, false);
 }
 
-/* One for all graphs, since the driver never frees some 200 bytes of each user object. */
 static CUresult make_token(struct lamprey_order *order) {
     LAMPREY_TRY(lamprey_cu.UserObjectCreate(&order->token, order, forget_graphs, 1,
                                             CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));

@@ -119,18 +119,49 @@ static void make_and_drop_graphs(struct job *job, struct sample *sample, int gra
     }
 }
 
+static void do_nothing(void *unused) {
+    (void)unused;
+}
+
+/*
+ * Driver 580 never frees some 200 bytes for each launched graph that holds a user object, as NCCL's
+ * graphs and ours must. This measures that with no all-reduce in the graphs.
+ */
+static int64_t heap_lost_by_the_driver(CUstream stream, const struct sample *sample, int graphs) {
+    const int64_t before = (int64_t)mallinfo2().uordblks;
+    for (int i = 0; i < graphs; i++) {
+        CUstreamCaptureStatus status;
+        CUgraph captured;
+        CUuserObject object;
+        gpu_begin_capture(stream);
+        MUST(cu.MemsetD8Async((uintptr_t)sample->output, 0, 1, stream));
+        MUST(cu.StreamGetCaptureInfo(stream, &status, NULL, &captured, NULL, NULL));
+        MUST(cu.UserObjectCreate(&object, NULL, do_nothing, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+        MUST(cu.GraphRetainUserObject(captured, object, 1, 0));
+        MUST(cu.UserObjectRelease(object, 1));
+        CUgraphExec graph = gpu_end_capture(stream);
+        MUST(cu.GraphLaunch(graph, stream));
+        MUST(cu.StreamSynchronize(stream));
+        MUST(cu.GraphExecDestroy(graph));
+    }
+    return (int64_t)mallinfo2().uordblks - before;
+}
+
 static void check_dropped_graphs_leave_nothing(struct job *job) {
     /* The driver's own caches come and go by this much. */
     enum { HEAP_SLACK = 64 << 10 };
     struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_ROUNDED);
     make_and_drop_graphs(job, &sample, 2 * scenario_effort);
+    heap_lost_by_the_driver(job->stream, &sample, scenario_effort);
+    const int64_t by_driver = heap_lost_by_the_driver(job->stream, &sample, 10 * scenario_effort);
     const int64_t gpu_before = world_free_gpu_bytes();
     const int64_t heap_before = (int64_t)mallinfo2().uordblks;
     make_and_drop_graphs(job, &sample, 10 * scenario_effort);
     const long long gpu_growth = gpu_before - world_free_gpu_bytes();
-    const long long heap_growth = (int64_t)mallinfo2().uordblks - heap_before;
+    const long long heap_growth = (int64_t)mallinfo2().uordblks - heap_before - by_driver;
     REQUIRE(scenario_on_stock || (gpu_growth <= 0 && heap_growth < HEAP_SLACK),
-            "GPU memory grew by %lld bytes, and the heap by %lld", gpu_growth, heap_growth);
+            "GPU memory grew by %lld bytes, and the heap by %lld more than the driver explains",
+            gpu_growth, heap_growth);
     sample_destroy(&sample);
 }
 

@@ -22,7 +22,7 @@ const ncclDataType_t nccl_types[LAMPREY_TYPES] = {
 #define BENCH_SIZES "8,512,8K,32K,128K,256K,512K,1M,2M,4M"
 #define TUNE_SIZES "4K,16K,32K,64K,128K,256K,384K,512K,1M,2M,4M,8M"
 #define RANKS_HELP "  --ranks LIST    2 to 8 (one for each GPU; 2,4,8 on a single GPU; mpirun's)\n"
-#define CALLS_HELP "  --calls N       in each run (200 up to 32K, and 50 above)\n"
+#define CALLS_HELP "  --calls N       in each run (200)\n"
 
 static const char overview[] =
     "usage: lamprey COMMAND [OPTION...]\n"
@@ -42,7 +42,7 @@ static const char bench_help[] =
     "                  (fp32,bf16,int32)\n"
     "  --modes LIST    graph: back to back; mixed: in a graph, with a kernel between\n"
     "                  calls; eager; setup: the cost of a communicator (all four)\n"
-    "  --runs N        for each figure (100)\n" CALLS_HELP
+    "  --runs N        for each figure (100 up to 32K, and 10 above)\n" CALLS_HELP
     "  --json FILE     for all figures (lamprey-bench.json)\n"
     "  --svg FILE      for a plot of the first type and mode (lamprey-bench.svg)\n";
 
@@ -51,7 +51,7 @@ static const char tune_help[] =
     "\n"
     "Times each algorithm against NCCL, and writes a file for LAMPREY_TUNING.\n"
     "\n" RANKS_HELP "  --sizes LIST    in bytes (" TUNE_SIZES ")\n"
-    "  --runs N        for each figure (15)\n" CALLS_HELP "  --output FILE   (lamprey-tuning.txt)\n"
+    "  --runs N        for each figure (7)\n" CALLS_HELP "  --output FILE   (lamprey-tuning.txt)\n"
     "  --force         replace that file if it exists\n";
 
 /* clang-format off */
@@ -175,7 +175,8 @@ static void take(struct options *options, int flag, const char *value) {
 static struct options defaults_for(enum command command) {
     const bool tunes = command == COMMAND_TUNE;
     struct options options = {.command = command,
-                              .runs = tunes ? 15 : 100,
+                              .runs = tunes ? 7 : 0,
+                              .calls = 200,
                               .json = "lamprey-bench.json",
                               .svg = "lamprey-bench.svg",
                               .output = "lamprey-tuning.txt"};

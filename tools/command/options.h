@@ -32,8 +32,8 @@ struct options {
     struct list sizes; /* rising */
     struct list types; /* of enum lamprey_type */
     struct list modes;
-    uint64_t runs;
-    uint64_t calls; /* 0 to suit each size */
+    uint64_t runs; /* 0 to suit each size */
+    uint64_t calls;
     const char *json;
     const char *svg;
     const char *output;

@@ -26,10 +26,10 @@ struct contest {
     size_t issued[LAMPREY_TYPES][MOST_LISTED];
 };
 
-static int calls_for(const struct options *options, uint64_t bytes) {
-    if (options->calls != 0)
-        return (int)options->calls;
-    return bytes <= 32 << 10 ? 200 : 50;
+static int runs_for(const struct options *options, uint64_t bytes) {
+    if (options->runs != 0)
+        return (int)options->runs;
+    return bytes <= 32 << 10 ? 100 : 10;
 }
 
 /* A terminal gets every step on one line, and a log only a line for each contender. */
@@ -63,7 +63,11 @@ static void measure(struct contest *contest, enum lamprey_type type, enum mode m
         sample_place(&sample, (uintptr_t)contest->memory);
     else
         sample_create(&sample);
-    struct workload workload = {&sample, contest->comm, mode, calls_for(contest->options, bytes),
+    struct workload workload = {&sample,
+                                contest->comm,
+                                mode,
+                                (int)contest->options->calls,
+                                runs_for(contest->options, bytes),
                                 0};
     world_barrier();
     contest->series->calls[type][mode][size] = timer_measure(&contest->timer, &workload);
@@ -83,8 +87,10 @@ static void measure_mode(struct contest *contest, enum mode mode, struct trial *
         for (int size = 0; size < options->sizes.count; size++)
             measure(contest, options->types.items[type], mode, size);
     if (contest->contender == LAMPREY)
-        trial->empty_kernel[mode] = timer_measure(
-            &contest->timer, &(struct workload){.mode = mode, .calls = calls_for(options, 0)});
+        trial->empty_kernel[mode] =
+            timer_measure(&contest->timer, &(struct workload){.mode = mode,
+                                                              .calls = (int)options->calls,
+                                                              .runs = runs_for(options, 0)});
 }
 
 static bool open_window(struct contest *contest) {
@@ -114,7 +120,7 @@ static void close_plugins_comm(const struct contest *contest) {
 }
 
 static void measure_all(struct contest *contest, struct trial *trial) {
-    timer_open(&contest->timer, (int)contest->options->runs);
+    timer_open(&contest->timer, runs_for(contest->options, 0));
     /* Eager first: after a capture, eager calls also have to wait for possible replays. */
     measure_mode(contest, MODE_EAGER, trial);
     measure_mode(contest, MODE_GRAPH, trial);

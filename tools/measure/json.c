@@ -20,7 +20,8 @@ static void write_figure(FILE *file, const char *key, const struct figure *figur
         fputs("null", file);
         return;
     }
-    fprintf(file, "{\"median_us\": %.3f, \"p99_us\": %.3f", figure->median, figure->p99);
+    fprintf(file, "{\"median_us\": %.3f, \"p99_us\": %.3f, \"runs\": %d", figure->median,
+            figure->p99, figure->runs);
     if (mode == MODE_EAGER)
         fprintf(file, ", \"host_us\": %.3f", figure->host);
     fputc('}', file);
@@ -65,8 +66,8 @@ static void write_trial(FILE *file, const struct options *options, const struct 
 }
 
 void json_write(FILE *file, const struct results *results) {
-    fprintf(file, "{\"lamprey\": \"" PACKAGE_VERSION "\", \"runs\": %d, \"trials\": [",
-            (int)results->options->runs);
+    fprintf(file, "{\"lamprey\": \"" PACKAGE_VERSION "\", \"calls\": %d, \"trials\": [",
+            (int)results->options->calls);
     for (int i = 0; i < results->count; i++) {
         fputs(i > 0 ? "," : "", file);
         write_trial(file, results->options, &results->trials[i]);

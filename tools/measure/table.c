@@ -7,9 +7,9 @@ static void print_heading(const struct options *options, const struct trial *tri
     if (trial->gpus < trial->ranks)
         printf("The ranks share %d GPU%s, so these are not multi-GPU figures.\n", trial->gpus,
                trial->gpus == 1 ? "" : "s");
-    printf("Microseconds per sum on the slowest rank: median (p99) of %d runs, each result "
-           "checked.\n",
-           (int)options->runs);
+    printf(
+        "Microseconds per sum on the slowest rank: median (p99) over runs of %d calls, checked.\n",
+        (int)options->calls);
 }
 
 static void print_figure(const struct figure *figure) {

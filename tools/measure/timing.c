@@ -18,20 +18,20 @@ static CUfunction load_function(CUlibrary library, const char *name) {
     return function;
 }
 
-void timer_open(struct timer *timer, int runs) {
+void timer_open(struct timer *timer, int most_runs) {
     CUlibrary library;
     MUST(cu.LibraryLoadData(&library, fillers_fatbin, NULL, NULL, 0, NULL, NULL, 0));
     *timer = (struct timer){.stream = gpu_new_stream(),
                             .empty = load_function(library, "lamprey_bench_empty"),
                             .copy = load_function(library, "lamprey_bench_copy"),
-                            .runs = runs};
+                            .most_runs = most_runs};
     MUST(cu.MemAlloc(&timer->copied, (size_t)2 * COPIED_BYTES));
-    for (int i = 0; i <= runs; i++)
+    for (int i = 0; i <= most_runs; i++)
         MUST(cu.EventCreate(&timer->events[i], CU_EVENT_DEFAULT));
 }
 
 void timer_close(struct timer *timer) {
-    for (int i = 0; i <= timer->runs; i++)
+    for (int i = 0; i <= timer->most_runs; i++)
         MUST(cu.EventDestroy(timer->events[i]));
     MUST(cu.MemFree(timer->copied));
     MUST(cu.StreamDestroy(timer->stream));
@@ -91,7 +91,7 @@ static void time_eager(const struct timer *timer, struct workload *workload, dou
                        double *host) {
     issue_run(timer, workload);
     MUST(cu.StreamSynchronize(timer->stream));
-    for (int run = 0; run < timer->runs; run++) {
+    for (int run = 0; run < workload->runs; run++) {
         world_barrier();
         MUST(cu.EventRecord(timer->events[0], timer->stream));
         const double start = timer_now_us();
@@ -110,11 +110,11 @@ static void time_graph(const struct timer *timer, struct workload *workload, dou
     MUST(cu.GraphLaunch(graph, timer->stream));
     MUST(cu.StreamSynchronize(timer->stream));
     world_barrier();
-    for (int run = 0; run <= timer->runs; run++) {
+    for (int run = 0; run <= workload->runs; run++) {
         MUST(cu.GraphLaunch(graph, timer->stream));
         MUST(cu.EventRecord(timer->events[run], timer->stream));
     }
-    for (int run = 0; run < timer->runs; run++)
+    for (int run = 0; run < workload->runs; run++)
         device[run] = microseconds_between(timer->events[run], timer->events[run + 1]);
     MUST(cu.GraphExecDestroy(graph));
 }
@@ -142,8 +142,9 @@ struct figure timer_measure(const struct timer *timer, struct workload *workload
         time_eager(timer, workload, device, host);
     else
         time_graph(timer, workload, device);
-    sort_per_call_on_slowest_rank(device, timer->runs, workload->calls);
-    sort_per_call_on_slowest_rank(host, timer->runs, workload->calls);
-    return (struct figure){percentile(device, timer->runs, 50), percentile(device, timer->runs, 99),
-                           percentile(host, timer->runs, 50)};
+    sort_per_call_on_slowest_rank(device, workload->runs, workload->calls);
+    sort_per_call_on_slowest_rank(host, workload->runs, workload->calls);
+    return (struct figure){percentile(device, workload->runs, 50),
+                           percentile(device, workload->runs, 99),
+                           percentile(host, workload->runs, 50), workload->runs};
 }

@@ -10,7 +10,7 @@ struct timer {
     CUfunction empty;
     CUfunction copy;
     CUdeviceptr copied; /* two buffers for the kernel between calls */
-    int runs;
+    int most_runs;
     CUevent events[MOST_RUNS + 1];
 };
 
@@ -19,11 +19,12 @@ struct workload {
     const struct sample *sample;
     ncclComm_t comm;
     enum mode mode;
-    int calls;     /* in each run */
+    int calls; /* in each run */
+    int runs;
     size_t issued; /* all-reduces, counted as the plugin counts them */
 };
 
-void timer_open(struct timer *timer, int runs);
+void timer_open(struct timer *timer, int most_runs);
 void timer_close(struct timer *timer);
 
 struct figure timer_measure(const struct timer *timer, struct workload *workload);

@@ -19,6 +19,7 @@ struct figure {
     double median;
     double p99;
     double host; /* the median time spent issuing it, when eager */
+    int runs;
 };
 
 struct series {

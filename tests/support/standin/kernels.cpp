@@ -28,6 +28,15 @@ void store_shared(uint64_t address, Pack pack) {
     standin::store_words(address, pack, sizeof(Word));
 }
 
+// Every thread is a warp of its own, which a GPU is also free to do.
+inline uint32_t converged_lanes() {
+    return 1;
+}
+
+inline bool lanes_any(uint32_t /*lanes*/, bool condition) {
+    return condition;
+}
+
 } // namespace lamprey
 
 #include "kernels/entry_points.cuh"
