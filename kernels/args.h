@@ -21,8 +21,11 @@ enum {
     LAMPREY_INTEGER_SPREAD = 2,
 };
 
-/* A thread's work grows with the rank count, so fewer blocks keep the links just as full. */
-#define LAMPREY_LAMPORT_BLOCKS_FOR(ranks) (LAMPREY_LAMPORT_BLOCKS / ((ranks) > 4 ? 2U : 1U))
+/*
+ * A thread's work grows with the rank count, so fewer blocks keep the links just as full. They also
+ * stay resident together where the ranks share a GPU.
+ */
+#define LAMPREY_BLOCKS_FOR(most, ranks) ((most) / ((ranks) > 4 ? 2U : 1U))
 
 /* When a dependent kernel may start. */
 enum lamprey_admission {

@@ -13,15 +13,15 @@ namespace lamprey {
 
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
-    constexpr uint32_t kStride =
-        LAMPREY_BARRIER_BLOCKS * LAMPREY_BARRIER_THREADS * LAMPREY_PACK_BYTES;
     const Region<kRanks> region(args);
+    const uint32_t stride =
+        grid_bytes(LAMPREY_BARRIER_THREADS, LAMPREY_BARRIER_BLOCKS, region.ranks());
     const uint32_t first = first_offset(LAMPREY_BARRIER_THREADS);
 
     const BlockState state = region.begin();
     const uint32_t bank = state.epoch % LAMPREY_BANKS;
     LAMPREY_NO_UNROLL
-    for (uint32_t offset = first; offset < args.bytes; offset += kStride) {
+    for (uint32_t offset = first; offset < args.bytes; offset += stride) {
         // The first load is in flight together with that of the state.
         const Pack pack = Message<Type>::load(args, offset);
         if (state.stopped == 0)
@@ -37,7 +37,7 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     region.admit_next();
 
     LAMPREY_NO_UNROLL
-    for (uint32_t offset = first; offset < args.bytes; offset += kStride) {
+    for (uint32_t offset = first; offset < args.bytes; offset += stride) {
         Pack packs[LAMPREY_MAX_RANKS];
         region.collect(bank, offset, Message<Type>::load(args, offset), packs);
         Message<Type>::store(args, offset,

@@ -14,8 +14,8 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
     constexpr uint32_t kScatterBank = 0;
     constexpr uint32_t kGatherBank = 1;
     const Region<kRanks> region(args);
-    const Stripes<LAMPREY_BARRIER_THREADS, Region<kRanks>> stripes(args, region,
-                                                                   LAMPREY_BARRIER_BLOCKS);
+    const Stripes<LAMPREY_BARRIER_THREADS, LAMPREY_BARRIER_BLOCKS, Region<kRanks>> stripes(args,
+                                                                                           region);
     const auto load = [&](uint32_t offset) { return Message<Type>::load(args, offset); };
 
     const BlockState state = region.begin();

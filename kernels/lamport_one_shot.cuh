@@ -8,7 +8,7 @@
 namespace lamprey {
 
 LAMPREY_DEVICE uint32_t lamport_grid_bytes(uint32_t ranks) {
-    return LAMPREY_LAMPORT_BLOCKS_FOR(ranks) * LAMPREY_LAMPORT_THREADS * LAMPREY_PACK_BYTES;
+    return grid_bytes(LAMPREY_LAMPORT_THREADS, LAMPREY_LAMPORT_BLOCKS, ranks);
 }
 
 // With kPlain, the message is_plain and no thread has more than one pack.

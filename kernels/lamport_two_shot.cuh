@@ -17,8 +17,7 @@ LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
     using Access = Message<Type, LAMPREY_PACK_BYTES, kPlain>;
     using Slots = LamportRegion<kRanks, typename Wire::Word>;
     const Slots region(args);
-    const Stripes<LAMPREY_LAMPORT_THREADS, Slots> stripes(
-        args, region, LAMPREY_LAMPORT_BLOCKS_FOR(region.ranks()));
+    const Stripes<LAMPREY_LAMPORT_THREADS, LAMPREY_LAMPORT_BLOCKS, Slots> stripes(args, region);
     const auto load = [&](uint32_t offset) { return Wire::encode(Access::load(args, offset)); };
 
     const BlockState state = region.begin();

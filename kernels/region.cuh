@@ -158,4 +158,9 @@ LAMPREY_DEVICE uint32_t first_offset(uint32_t threads) {
     return (block_index() * threads + thread_index()) * LAMPREY_PACK_BYTES;
 }
 
+// How far a full grid gets in one turn.
+LAMPREY_DEVICE uint32_t grid_bytes(uint32_t threads, uint32_t most_blocks, uint32_t ranks) {
+    return LAMPREY_BLOCKS_FOR(most_blocks, ranks) * threads * LAMPREY_PACK_BYTES;
+}
+
 } // namespace lamprey

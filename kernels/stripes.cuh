@@ -7,12 +7,11 @@
 
 namespace lamprey {
 
-template <uint32_t kThreads, typename Region>
+template <uint32_t kThreads, uint32_t kBlocks, typename Region>
 class Stripes {
   public:
-    LAMPREY_DEVICE Stripes(const lamprey_kernel_args &args, const Region &region,
-                           uint32_t most_blocks)
-        : args_(args), region_(region), most_blocks_(most_blocks) {
+    LAMPREY_DEVICE Stripes(const lamprey_kernel_args &args, const Region &region)
+        : args_(args), region_(region) {
     }
 
     // Where in the message the pack lies that `owner` has at this offset of a slot.
@@ -25,7 +24,7 @@ class Stripes {
     LAMPREY_DEVICE bool for_each(Body body) const {
         LAMPREY_NO_UNROLL
         for (uint32_t slot = first_offset(kThreads); message_offset(slot, 0) < args_.bytes;
-             slot += most_blocks_ * kTileBytes)
+             slot += grid_bytes(kThreads, kBlocks, region_.ranks()))
             if (!body(slot))
                 return false;
         return true;
@@ -80,7 +79,6 @@ class Stripes {
 
     const lamprey_kernel_args &args_;
     const Region &region_;
-    const uint32_t most_blocks_;
 };
 
 } // namespace lamprey

@@ -70,15 +70,22 @@ CUresult lamprey_batch_open(struct lamprey_team *team, bool fork) {
     return result;
 }
 
+/* On a fork, other work would follow the same predecessor, and be admitted with us. */
+static bool may_hand_over(const struct lamprey_team *team, enum lamprey_algorithm algorithm,
+                          const struct lamprey_call *call) {
+    const struct lamprey_batch *batch = &team->batch;
+    return team->order.capturing && team->admits_early && batch->count == 1 &&
+           batch->runner == batch->streams[0] &&
+           lamprey_plan_blocks(&team->plan, algorithm, call->type, call->bytes) *
+                   lamprey_algorithms[algorithm].threads <=
+               LAMPREY_SMALL_GRID_THREADS;
+}
+
 static CUresult launch_in_context(struct lamprey_team *team, const struct lamprey_call *call) {
     const enum lamprey_algorithm algorithm =
         lamprey_limits_route(&team->plan.limits, call->type, call->bytes);
     CUstream stream = team->batch.runner;
-    const bool hands_over = team->order.capturing && team->admits_early &&
-
-                            lamprey_plan_blocks(&team->plan, algorithm, call->type, call->bytes) *
-                                    lamprey_algorithms[algorithm].threads <=
-                                LAMPREY_SMALL_GRID_THREADS;
+    const bool hands_over = may_hand_over(team, algorithm, call);
     LAMPREY_TRY(lamprey_order_note_launch(&team->order));
     if (hands_over)
         lamprey_handover_prepare(&team->handover, stream);

@@ -35,7 +35,7 @@ unsigned lamprey_plan_blocks(const struct lamprey_plan *plan, enum lamprey_algor
                              enum lamprey_type type, size_t bytes) {
     const struct lamprey_algorithm_traits *traits = &lamprey_algorithms[algorithm];
     const size_t sent = bytes * lamprey_algorithm_spread(algorithm, type);
-    const size_t most =
-        traits->is_lamport ? LAMPREY_LAMPORT_BLOCKS_FOR(plan->ranks) : LAMPREY_BARRIER_BLOCKS;
-    return (unsigned)lamprey_smaller(tiles_per_slot(traits, plan->ranks, sent), most);
+    const size_t most = traits->is_lamport ? LAMPREY_LAMPORT_BLOCKS : LAMPREY_BARRIER_BLOCKS;
+    return (unsigned)lamprey_smaller(tiles_per_slot(traits, plan->ranks, sent),
+                                     LAMPREY_BLOCKS_FOR(most, plan->ranks));
 }

@@ -27,9 +27,13 @@ struct parser {
 
 /* Copies the text without its white space. Both have LINE_BYTES at the most. */
 static void squeeze(const char *text, char *squeezed) {
-    for (; *text != '\0'; text++)
-        if (!isspace((unsigned char)*text))
+    static const char no_break_space[] = "\xc2\xa0";
+    for (; *text != '\0'; text++) {
+        if (strncmp(text, no_break_space, strlen(no_break_space)) == 0)
+            text++;
+        else if (!isspace((unsigned char)*text))
             *squeezed++ = *text;
+    }
     *squeezed = '\0';
 }
 

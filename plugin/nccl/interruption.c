@@ -21,11 +21,13 @@ static bool lock_unless_blocked(struct lamprey_comm *comm) {
     return true;
 }
 
+/* A batch that is open has kernels which the team's event does not follow yet. */
 static bool is_busy(struct lamprey_comm *comm, bool counts_unseen_replays) {
     if (!lock_unless_blocked(comm))
         return true;
-    const bool busy = (counts_unseen_replays && lamprey_order_misses_replays(&comm->team->order)) ||
-                      !lamprey_team_is_idle(comm->team);
+    struct lamprey_team *team = comm->team;
+    const bool busy = team->batch.opened || !lamprey_team_is_idle(team) ||
+                      (counts_unseen_replays && lamprey_order_misses_replays(&team->order));
     lamprey_comm_unlock(comm);
     return busy;
 }
@@ -34,17 +36,17 @@ static bool is_concerned(struct lamprey_comm *comm, ncclComm_t handle) {
     /* The load pairs with lamprey_comm_stop. */
     return handle != NULL && comm->team != NULL && comm->handle != NULL &&
            !atomic_load(&comm->stopped) &&
-           (comm->handle == handle || lamprey_shares_abort_flag(comm, handle)) &&
-           is_busy(comm, true);
+           (comm->handle == handle || lamprey_shares_abort_flag(comm, handle));
 }
 
+/* Calls keep their route, since a peer may abort at another moment, or never. */
 static void stop(struct lamprey_comm *comm, void *handle) {
     if (is_concerned(comm, handle))
-        lamprey_comm_stop(comm);
+        lamprey_team_stop(comm->team);
 }
 
 static void interrupt(struct lamprey_comm *comm, void *handle) {
-    if (!is_concerned(comm, handle))
+    if (!is_concerned(comm, handle) || !is_busy(comm, true))
         return;
     /* Pairs with the swap in release; of two interruptions at once, the later one ends both. */
     atomic_store(&comm->interrupted_by, handle);
@@ -58,11 +60,14 @@ static void release(struct lamprey_comm *comm, void *handle) {
         return;
     const int64_t deadline = lamprey_clock_ms() + DRAIN_MS;
     bool busy;
-    while ((busy = is_busy(comm, false)) && lamprey_clock_ms() < deadline)
+    while ((busy = !lamprey_comm_settle(comm) || is_busy(comm, false)) &&
+           lamprey_clock_ms() < deadline)
         lamprey_clock_nap();
-    if (busy || lamprey_team_has_given_up(comm->team))
+    if (busy)
         lamprey_comm_stop(comm);
     lamprey_team_interrupt(comm->team, false);
+    if (lamprey_team_has_given_up(comm->team))
+        lamprey_comm_stop(comm);
 }
 
 void lamprey_interruption_for_good(ncclComm_t handle) {

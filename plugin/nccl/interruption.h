@@ -10,7 +10,7 @@
 
 /* All three are about `handle` and its relatives, and accept NULL. */
 
-/* Stops those that have work under way. */
+/* From now on their kernels give up any long wait, as NCCL's do. */
 void lamprey_interruption_for_good(ncclComm_t handle);
 
 /* Around NCCL's call. The end waits for their work, and stops those that gave any up. */

@@ -91,6 +91,19 @@ void scenario_abort_of_a_relative(void) {
     await_release(&stuck);
     abort_job(&stuck.job);
 
+    /* The flag stays up, so it also ends a wait that begins after the abort. */
+    stuck.job = open_with_child(true, &child);
+    job_warm_up(&stuck.job);
+    struct sample unanswered = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
+    world_barrier();
+    abort_job(&child);
+    if (world.rank != 0)
+        job_all_reduce(&stuck.job, &unanswered, stuck.job.stream);
+    MUST(cu.StreamSynchronize(stuck.job.stream));
+    world_barrier();
+    sample_destroy(&unanswered);
+    abort_job(&stuck.job);
+
     struct job parent = open_with_child(false, &child);
     job_warm_up(&parent);
     struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);

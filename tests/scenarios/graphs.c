@@ -130,12 +130,12 @@ static void do_nothing(void *unused) {
 static int64_t heap_lost_by_the_driver(CUstream stream, const struct sample *sample, int graphs) {
     const int64_t before = (int64_t)mallinfo2().uordblks;
     for (int i = 0; i < graphs; i++) {
-        CUstreamCaptureStatus status;
+        CUstreamCaptureStatus state;
         CUgraph captured;
         CUuserObject object;
         gpu_begin_capture(stream);
         MUST(cu.MemsetD8Async((uintptr_t)sample->output, 0, 1, stream));
-        MUST(cu.StreamGetCaptureInfo(stream, &status, NULL, &captured, NULL, NULL));
+        MUST(cu.StreamGetCaptureInfo(stream, &state, NULL, &captured, NULL, NULL));
         MUST(cu.UserObjectCreate(&object, NULL, do_nothing, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
         MUST(cu.GraphRetainUserObject(captured, object, 1, 0));
         MUST(cu.UserObjectRelease(object, 1));

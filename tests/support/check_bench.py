@@ -1,4 +1,7 @@
-"""usage: check_bench.py JSON SVG RANKS... Checks the shape of the benchmark's files, not its times."""
+"""usage: check_bench.py JSON SVG RANKS...
+
+Checks the shape of the benchmark's files, not its times.
+"""
 
 import json
 import sys

@@ -5,14 +5,14 @@
 #include "tests/support/on_standin.h"
 #include "tests/support/suite.h"
 
-/* s is a small call, l a large one of ours, n one of NCCL's, and - other work on the stream. */
+/* s is a small call, l a large one of ours, n one of NCCL's, - other work, and [] a group. */
 static const struct capture {
     const char *steps;
     int handovers;
     const char *nccl;
 } captures[] = {
-    {"sss", 2, "23203"}, {"s-s", 0, "23203"},   {"sls", 0, "23203"},
-    {"sns", 0, "23203"}, {"ss-ss", 2, "23203"}, {"sss", 0, "22803"},
+    {"sss", 2, "23203"},   {"s-s", 0, "23203"}, {"sls", 0, "23203"},   {"sns", 0, "23203"},
+    {"ss-ss", 2, "23203"}, {"sss", 0, "22803"}, {"s[ss]", 2, "23203"}, {"s[sn]s", 0, "23203"},
 };
 
 static const struct capture *capture;
@@ -33,6 +33,8 @@ static void capture_twice(void) {
         for (const char *step = capture->steps; *step != '\0'; step++) {
             if (*step == '-')
                 gpu_delay(job.stream, 0);
+            else if (*step == '[' || *step == ']')
+                MUST(*step == '[' ? ncclGroupStart() : ncclGroupEnd());
             else
                 job_all_reduce(&job, &samples[(*step == 'l') + 2 * (*step == 'n')], job.stream);
         }

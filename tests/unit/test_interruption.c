@@ -44,6 +44,30 @@ static void interrupt_beside_an_idle_graph(void) {
     job_close(&job);
 }
 
+/* Rank 0 never makes the small call, and rank 1 shrinks before it has polled its group. */
+static void interrupt_an_open_batch(void) {
+    job_configure("auto");
+    struct job job = job_adopt(world_new_comm(false));
+    job_warm_up(&job);
+    struct sample large = job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE);
+    struct sample small = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
+    MUST(ncclGroupStart());
+    job_all_reduce(&job, &large, job.stream);
+    if (world.rank == 1)
+        job_all_reduce(&job, &small, job.stream);
+    REQUIRE(ncclGroupEnd() == ncclInProgress, "the group was launched at once");
+    shrink_rank_zero_away(&job);
+    MUST(world_await(job.comm, ncclInProgress));
+    job_finish(&job, &large, 1);
+    sample_destroy(&small);
+    job_close(&job);
+}
+
+START_TEST(an_open_batch_is_stopped) {
+    ck_assert(on_standin(2, -1, NULL, interrupt_an_open_batch));
+}
+END_TEST
+
 START_TEST(queued_work_survives) {
     ck_assert(on_standin(2, -1, NULL, interrupt_queued_work));
 }
@@ -55,6 +79,7 @@ START_TEST(an_idle_graph_survives) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, an_open_batch_is_stopped);
     tcase_add_test(tests, queued_work_survives);
     tcase_add_test(tests, an_idle_graph_survives);
 }

@@ -42,7 +42,7 @@ static const char *const spellings[] = {
     "lamport-two-shot=16k\r\nbarrier-one-shot=8KiB\r\nbarrier-two-shot=0",
     "# = 5\r FORMAT\t= 1 # one\rRanks = 2\r\tBarrier-Two-Shot = 0\rLINK = NVLink\r"
     "barrier-one-shot = 8 KB\rlamport-two-shot = 16\tK\rlamport-one-shot = 4K#\r"
-    "GPU =  cpu   STAND-IN  \r",
+    "GPU =  cpu\xc2\xa0 STAND-IN  \r",
 };
 
 START_TEST(spelling_makes_no_difference) {
@@ -113,6 +113,8 @@ static const struct contest {
 } contests[] = {
     {{{1, 4, 8, 9}, {2, 3, 5, 8}, {3, 5, 7, 9}, {4, 6, 6, 7}}, {1, 3, 2, 4}},
     {{{1, 2, 3, 11}, {2, 3, 4, 12}, {3, 4, 5, 13}, {4, 5, 6, 14}}, {3, 0, 3, 0}},
+    /* The barriers lose to NCCL at first, so Lamport must not leave the rest to them. */
+    {{{1, 4, 8, 9}, {2, 3, 5, 8}, {11, 2, 2, 2}, {11, 2, 2, 2}}, {1, 4, 0, 0}},
     /* NCCL wins in the middle, and one algorithm ahead of another once is no crossing. */
     {{{1, 11, 1, 1}, {2, 11, 2, 2}, {3, 11, 3, 3}, {4, 11, 4, 4}}, {1, 0, 1, 0}},
     {{{1, 3, 1, 9}, {2, 2, 2, 2}, {3, 3, 3, 3}, {4, 4, 4, 4}}, {3, 4, 4, 0}},

@@ -11,34 +11,42 @@ static double time_of(const struct options *options, const struct trial *trial, 
         .median;
 }
 
+/* A barrier competes with Lamport only for the sizes that it has been given. */
+static bool is_rival(const struct lamprey_limits *limits, int algorithm, int later,
+                     uint64_t bytes) {
+    return lamprey_algorithms[later].is_lamport == lamprey_algorithms[algorithm].is_lamport ||
+           bytes <= limits->bytes[later];
+}
+
 /*
- * An algorithm is offered what the earlier ones leave. It keeps that up to the last size at which
- * no later one is faster, short of the first at which NCCL is.
+ * A two-shot is offered what its one-shot leaves. Each keeps that up to the last size at which no
+ * later algorithm is faster, short of the first at which NCCL is.
  */
-static uint64_t choose_limit(const struct options *options, const struct trial *trial,
-                             int algorithm, uint64_t taken) {
-    uint64_t limit = 0;
+static void choose_limit(const struct options *options, const struct trial *trial, int algorithm,
+                         struct lamprey_limits *limits) {
     for (int size = 0; size < options->sizes.count; size++) {
-        if (options->sizes.items[size] <= taken)
+        const uint64_t bytes = options->sizes.items[size];
+        if (lamprey_algorithms[algorithm].is_two_shot && bytes <= limits->bytes[algorithm - 1])
             continue;
         const double time = time_of(options, trial, FORCED + algorithm, size);
         if (time_of(options, trial, STOCK_NCCL, size) <= time)
-            break;
+            return;
         bool is_fastest = true;
-        for (int later = FORCED + algorithm + 1; later < CONTENDERS; later++)
-            is_fastest &= time <= time_of(options, trial, later, size);
-        limit = is_fastest ? options->sizes.items[size] : limit;
+        for (int later = algorithm + 1; later < LAMPREY_ALGORITHMS; later++)
+            is_fastest &= !is_rival(limits, algorithm, later, bytes) ||
+                          time <= time_of(options, trial, FORCED + later, size);
+        if (is_fastest)
+            limits->bytes[algorithm] = bytes;
     }
-    return limit;
 }
 
 struct lamprey_limits tuning_choose(const struct options *options, const struct trial *trial) {
-    struct lamprey_limits limits;
-    /* Integers fall through to the barriers, so these start again from the smallest size. */
-    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
-        limits.bytes[algorithm] = choose_limit(
-            options, trial, algorithm,
-            lamprey_algorithms[algorithm].is_two_shot ? limits.bytes[algorithm - 1] : 0);
+    /* Integers fall through to the barriers, so those must win on their own from the first size. */
+    static const int order[] = {LAMPREY_BARRIER_ONE_SHOT, LAMPREY_BARRIER_TWO_SHOT,
+                                LAMPREY_LAMPORT_ONE_SHOT, LAMPREY_LAMPORT_TWO_SHOT};
+    struct lamprey_limits limits = {{0}};
+    for (int turn = 0; turn < LAMPREY_ALGORITHMS; turn++)
+        choose_limit(options, trial, order[turn], &limits);
     return limits;
 }
 

@@ -105,6 +105,8 @@ static bool await_ranks(pid_t *children, int left, int doomed) {
 bool world_fork_share(const struct world_share *share, void (*body)(void)) {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, share->file, 0);
     REQUIRE(shared != MAP_FAILED, "cannot map shared memory");
+    /* Left ignored by whoever started us, it would leave nothing to wait for. */
+    signal(SIGCHLD, SIG_DFL);
     pid_t children[WORLD_MAX_RANKS] = {0};
     for (int rank = share->first; rank < share->first + share->count; rank++)
         children[rank] = start_rank(rank, share->ranks, body);
