@@ -6,13 +6,11 @@
 #include "tests/scenarios/job.h"
 #include "tools/support/overhear.h"
 
-enum { SMALL_COUNT = 500 };
-
 void scenario_unhooked_rank(void) {
     __typeof__(ncclAllReduce) *unwrapped = UNWRAPPED(ncclAllReduce);
     struct job job = job_open();
     for (int call = 0; call < 3; call++) {
-        struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+        struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
         overhear_begin();
         if (world.rank == 1) {
             MUST(unwrapped(sample.input, sample.output, sample.count, sample.type, ncclSum,
@@ -33,7 +31,7 @@ void scenario_unhooked_rank(void) {
 /* The others give up waiting and delegate the first call, so the late rank must do so too. */
 void scenario_late_rank(void) {
     struct job job = job_open();
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     world_barrier();
     if (world.rank == 1)
         sleep(3);
@@ -55,7 +53,7 @@ static void check_one_rank_differs(const char *name, const char *value, const ch
     REQUIRE(strstr(said, "is not accelerated") != NULL && strstr(said, reason) != NULL,
             "rank %d was told: %s", world.rank, said);
 
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     MUST(sample_all_reduce(&sample, job.comm, job.stream));
     job.delegated++;
     job_finish(&job, &sample, 1);

@@ -5,7 +5,7 @@
 #include "tests/support/later_nccl.h"
 #include "tools/support/overhear.h"
 
-enum { SMALL_COUNT = 500, DELAY_US = 200000 };
+enum { DELAY_US = 200000 };
 
 /* A job on which every rank but 0 waits, in calls that rank 0 never makes. */
 struct stuck {
@@ -15,7 +15,7 @@ struct stuck {
 
 static void get_stuck(struct stuck *stuck) {
     struct job *job = &stuck->job;
-    stuck->samples[0] = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+    stuck->samples[0] = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     stuck->samples[1] = job_sample(ncclFloat32, 100000, SAMPLE_WHOLE);
     /* NCCL connects its ranks in the first call of each kind, which needs them all. */
     for (int call = 0; call < 2; call++)
@@ -61,7 +61,7 @@ void scenario_abort(void) {
 /* A watchdog can abort while the main thread still has a replay to launch. */
 void scenario_replay_after_abort(void) {
     struct job job = job_open();
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     CUgraphExec graph = job_capture(&job, &sample, 1);
     abort_comm(&job);
     MUST(cu.GraphLaunch(graph, job.stream));
@@ -106,7 +106,7 @@ void scenario_abort_of_a_relative(void) {
 
     struct job parent = open_with_child(false, &child);
     job_warm_up(&parent);
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     world_barrier();
     if (world.rank == 0)
         usleep(DELAY_US);
@@ -156,7 +156,7 @@ void scenario_shrink_with_abort(void) {
 
     /* With nothing to stop, the parent goes on working. */
     struct job parent = job_open();
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     job_all_reduce(&parent, &sample, parent.stream);
     MUST(cu.StreamSynchronize(parent.stream));
     shrink_rank_zero_away(&parent);
@@ -168,10 +168,9 @@ void scenario_shrink_with_abort(void) {
 
 /* Once finalize has succeeded the results are there, without a wait for the stream. */
 static void check_finalize(bool blocking, bool grouped) {
-    job_configure("auto");
-    struct job job = job_adopt(world_new_comm(blocking));
+    struct job job = job_open_as(blocking);
     job_warm_up(&job);
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     gpu_delay(job.stream, DELAY_US);
     job_all_reduce(&job, &sample, job.stream);
     if (grouped)
@@ -192,7 +191,7 @@ void scenario_finalize(void) {
 void scenario_remake(void) {
     for (int life = 0; life < 3; life++) {
         struct job job = job_open();
-        struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
+        struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
         /* Destroy must wait for this call, and the first to finish must not harm the last. */
         CUstream unawaited = gpu_new_stream();
         gpu_delay(unawaited, world.rank == life % world.ranks ? 50000 : 0);

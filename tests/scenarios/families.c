@@ -5,8 +5,6 @@
 #include "tests/scenarios/job.h"
 #include "tests/support/later_nccl.h"
 
-enum { SMALL_COUNT = 500 };
-
 static struct job split(const struct job *parent, int color, int key) {
     /* A non-blocking parent's thread stores the child late, and the child is then polled too. */
     ncclComm_t volatile comm = NULL;
@@ -19,8 +17,7 @@ static struct job split(const struct job *parent, int color, int key) {
 }
 
 static void check_splits(bool blocking) {
-    job_configure("auto");
-    struct job parent = job_adopt(world_new_comm(blocking));
+    struct job parent = job_open_as(blocking);
     job_warm_up(&parent);
     /* Reversed, so that sums go by the child's ranks and not by the parent's. */
     struct job child =
@@ -87,7 +84,7 @@ void scenario_pipeline(void) {
     struct job tensor = split(&all, stage, world.rank);
 
     for (int batch = 0; batch < BATCHES; batch++) {
-        struct sample hidden = job_describe(ncclBfloat16, SMALL_COUNT, SAMPLE_WHOLE);
+        struct sample hidden = job_describe(ncclBfloat16, JOB_SMALL_COUNT, SAMPLE_WHOLE);
         hidden.in_place = true;
         hidden.rank %= STAGE_RANKS;
         hidden.ranks = STAGE_RANKS;

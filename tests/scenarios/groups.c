@@ -1,12 +1,10 @@
 /* Groups, and non-blocking communicators, whose launch is held back in the same way. */
 #include "tests/scenarios/job.h"
 
-enum { SMALL_COUNT = 500 };
-
 static void check_nested(struct job *job) {
     struct sample samples[20];
     for (size_t i = 0; i < LENGTH(samples); i++)
-        samples[i] = job_sample(ncclBfloat16, SMALL_COUNT + i, SAMPLE_ROUNDED);
+        samples[i] = job_sample(ncclBfloat16, JOB_SMALL_COUNT + i, SAMPLE_ROUNDED);
     MUST(ncclGroupStart());
     MUST(ncclGroupStart());
     for (size_t i = 0; i < LENGTH(samples); i++)
@@ -22,7 +20,8 @@ static void check_nested(struct job *job) {
 static void check_grouped_on_one_rank(struct job *job, size_t calls) {
     struct sample samples[2];
     for (size_t i = 0; i < calls; i++)
-        samples[i] = job_sample(i == 0 ? ncclFloat32 : ncclFloat16, SMALL_COUNT, SAMPLE_ROUNDED);
+        samples[i] =
+            job_sample(i == 0 ? ncclFloat32 : ncclFloat16, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     if (world.rank == 0)
         MUST(ncclGroupStart());
     for (size_t i = 0; i < calls; i++)
@@ -34,9 +33,9 @@ static void check_grouped_on_one_rank(struct job *job, size_t calls) {
 
 /* A group holds up all of its streams, so waiting for one of them is enough. */
 static void check_mixed(struct job *job, bool captured) {
-    struct sample samples[] = {job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED),
+    struct sample samples[] = {job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED),
                                job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE),
-                               job_sample(ncclFloat16, SMALL_COUNT, SAMPLE_ROUNDED)};
+                               job_sample(ncclFloat16, JOB_SMALL_COUNT, SAMPLE_ROUNDED)};
     CUstream other = gpu_new_stream();
     if (captured)
         gpu_begin_capture(job->stream);
@@ -58,8 +57,8 @@ static void check_mixed(struct job *job, bool captured) {
 
 /* Rank 1 needs rank 0's send before or after the sum, so in rank 0's group neither may wait. */
 static void check_send_beside_ours(struct job *job, bool receives_first) {
-    struct sample sum = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
-    struct sample letter = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
+    struct sample sum = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
+    struct sample letter = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     if (world.rank == 0)
         MUST(ncclGroupStart());
     if (world.rank == 1 && receives_first)
@@ -81,7 +80,7 @@ static void check_send_beside_ours(struct job *job, bool receives_first) {
 
 /* Only rank 0 does this, so a call that ran or kept its number would put it out of step. */
 static void discard_a_group(struct job *job) {
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     if (world.rank == 0) {
         MUST(ncclGroupStart());
         MUST(sample_all_reduce(&sample, job->comm, job->stream));
@@ -94,7 +93,7 @@ static void discard_a_group(struct job *job) {
 }
 
 static void check_simulated(struct job *job) {
-    struct sample sample = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     ncclSimInfo_t estimate = NCCL_SIM_INFO_INITIALIZER;
     MUST(ncclGroupStart());
     MUST(sample_all_reduce(&sample, job->comm, job->stream));
@@ -109,7 +108,8 @@ static void check_simulated(struct job *job) {
 static void check_mixed_during_capture(struct job *job) {
     struct sample samples[4];
     for (size_t i = 0; i < LENGTH(samples); i++)
-        samples[i] = job_sample(ncclFloat32, i % 2 ? JOB_LARGE_COUNT : SMALL_COUNT, SAMPLE_WHOLE);
+        samples[i] =
+            job_sample(ncclFloat32, i % 2 ? JOB_LARGE_COUNT : JOB_SMALL_COUNT, SAMPLE_WHOLE);
     CUstream capturing = gpu_new_stream();
     MUST(cu.StreamBeginCapture(capturing, CU_STREAM_CAPTURE_MODE_RELAXED));
     for (size_t first = 0; first < LENGTH(samples); first += 2) {
@@ -164,7 +164,7 @@ void scenario_groups_that_do_not_launch(void) {
     world_barrier();
 
     /* Rank 0 handed its call to NCCL before the others had arrived, so that number is NCCL's. */
-    struct sample first = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_WHOLE);
+    struct sample first = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     MUST(sample_all_reduce(&first, job.comm, job.stream));
     job.delegated += world.rank == 0 ? 2 : 1;
     job_finish(&job, &first, 1);
@@ -181,7 +181,7 @@ void scenario_two_communicators(void) {
     struct job jobs[] = {job_open(), job_open()};
     struct sample samples[4];
     for (size_t i = 0; i < LENGTH(samples); i++)
-        samples[i] = job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED);
+        samples[i] = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     MUST(ncclGroupStart());
     for (int turn = 0; turn < 2; turn++) {
         const int which = (turn + world.rank) % 2;
@@ -197,9 +197,9 @@ void scenario_two_communicators(void) {
 
 /* Rank 0 groups a sum on one communicator with a large one on another, which the rest do first. */
 static void check_two_non_blocking(struct job *job) {
-    struct job second = job_adopt(world_new_comm(false));
+    struct job second = job_open_as(false);
     struct sample samples[] = {job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE),
-                               job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED)};
+                               job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED)};
     /* NCCL loads and connects in its first call, which needs an idle GPU. */
     job_all_reduce(&second, &samples[0], job->stream);
     MUST(cu.StreamSynchronize(job->stream));
@@ -215,27 +215,26 @@ static void check_two_non_blocking(struct job *job) {
     job_close(&second);
 }
 
-/* Stock NCCL hangs in these, since it plans a group as a whole. */
+/* For the plugin only: stock NCCL can hang when ranks group their calls differently. */
 void scenario_uneven_groups(void) {
     struct job job = job_open();
     check_grouped_on_one_rank(&job, 2);
     job_close(&job);
 
-    job = job_adopt(world_new_comm(false));
+    job = job_open_as(false);
     job_warm_up(&job);
     check_two_non_blocking(&job);
     job_close(&job);
 }
 
 void scenario_non_blocking(void) {
-    job_configure("auto");
-    struct job job = job_adopt(world_new_comm(false));
+    struct job job = job_open_as(false);
     job_warm_up(&job);
     check_mixed(&job, false);
 
     /* NCCL launches its call from another thread, later. Ours must still come after it. */
     struct sample samples[] = {job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE),
-                               job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED)};
+                               job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED)};
     CUstream other = gpu_new_stream();
     gpu_delay(other, JOB_DELAY_US);
     job_all_reduce(&job, &samples[0], other);

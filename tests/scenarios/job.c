@@ -18,9 +18,13 @@ struct job job_adopt(ncclComm_t comm) {
     return (struct job){.comm = comm, .stream = gpu_new_stream()};
 }
 
-struct job job_open(void) {
+struct job job_open_as(bool blocking) {
     job_configure("auto");
-    return job_adopt(world_new_comm(true));
+    return job_adopt(world_new_comm(blocking));
+}
+
+struct job job_open(void) {
+    return job_open_as(true);
 }
 
 struct stats job_close(struct job *job) {
@@ -106,7 +110,7 @@ void job_warm_up(struct job *job) {
 void job_check_sum(struct job *job, uint32_t salt) {
     /* Not from job_describe, whose seeds must advance alike on all ranks of the world. */
     struct sample sample = {.type = ncclFloat32,
-                            .count = 500,
+                            .count = JOB_SMALL_COUNT,
                             .values = scenario_on_stock ? SAMPLE_WHOLE : SAMPLE_ROUNDED,
                             .seed = salt + 16 * (uint32_t)job->fast};
     MUST(ncclCommUserRank(job->comm, &sample.rank));

@@ -18,6 +18,8 @@
 /* Past every one-shot limit at 3 ranks and more. In fp32 elements, one more is delegated. */
 enum { JOB_MAX_BYTES = 640 << 10, JOB_LARGE_COUNT = JOB_MAX_BYTES / 4 + 1 };
 
+enum { JOB_SMALL_COUNT = 500 };
+
 /* Long enough for work that does not wait to overtake. */
 enum { JOB_DELAY_US = 20000 };
 
@@ -33,6 +35,9 @@ void job_configure(const char *algorithm);
 
 /* Takes over a communicator that was made under those variables. */
 struct job job_adopt(ncclComm_t comm);
+
+/* A new communicator of all ranks, with automatic routes. That of job_open is blocking. */
+struct job job_open_as(bool blocking);
 struct job job_open(void);
 
 /* Requires the plugin's counts to equal the tally. */

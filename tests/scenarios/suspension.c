@@ -15,10 +15,9 @@ static void set_suspended(const struct job *job, bool suspended) {
 }
 
 static void check_graph_survives(bool blocking) {
-    job_configure("auto");
-    struct job job = job_adopt(world_new_comm(blocking));
-    struct sample samples[] = {job_sample(ncclFloat32, 500, SAMPLE_ROUNDED),
-                               job_sample(ncclInt32, 500, SAMPLE_ROUNDED),
+    struct job job = job_open_as(blocking);
+    struct sample samples[] = {job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED),
+                               job_sample(ncclInt32, JOB_SMALL_COUNT, SAMPLE_ROUNDED),
                                job_sample(ncclFloat32, JOB_MAX_BYTES / 4, SAMPLE_ROUNDED),
                                job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE)};
     for (size_t i = 0; i < LENGTH(samples); i++)
@@ -72,10 +71,9 @@ void scenario_suspend(void) {
 void scenario_sum_in_a_resumes_group(void) {
     const bool grouped = world.rank % 2 == 0;
     for (int blocking = 0; blocking < 2; blocking++) {
-        job_configure("auto");
-        struct job job = job_adopt(world_new_comm(blocking));
+        struct job job = job_open_as(blocking);
         job_warm_up(&job);
-        struct sample sample = job_sample(ncclFloat32, 500, SAMPLE_ROUNDED);
+        struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
         set_suspended(&job, true);
         if (grouped)
             MUST(ncclGroupStart());

@@ -46,8 +46,7 @@ static void interrupt_beside_an_idle_graph(void) {
 
 /* Rank 0 never makes the small call, and rank 1 shrinks before it has polled its group. */
 static void interrupt_an_open_batch(void) {
-    job_configure("auto");
-    struct job job = job_adopt(world_new_comm(false));
+    struct job job = job_open_as(false);
     job_warm_up(&job);
     struct sample large = job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE);
     struct sample small = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);

@@ -36,8 +36,7 @@ static void check_stays_failed(const struct job *job) {
 }
 
 static void fail_to_resume(void) {
-    job_configure("auto");
-    struct job job = job_adopt(world_new_comm(failure->blocking));
+    struct job job = job_open_as(failure->blocking);
     job_warm_up(&job);
     MUST(world_await(job.comm, ncclCommSuspend(job.comm, NCCL_SUSPEND_MEM)));
     if (world.rank == 1)
