@@ -1,5 +1,6 @@
 kernel_sources = \
 	kernels/args.h \
+	kernels/barrier.cuh \
 	kernels/barrier_one_shot.cuh \
 	kernels/barrier_two_shot.cuh \
 	kernels/entry_points.cuh \

@@ -6,26 +6,22 @@
 
 enum {
     LAMPREY_MAX_RANKS = 8,
-    /* The unit in which data moves. A tile is one pack for each thread of a block. */
+    /* The unit in which data moves. */
     LAMPREY_PACK_BYTES = 16,
 
-    /* Block shapes never vary, so a scratch byte belongs to the same block at every size. */
+    /* A tile is a pack for each of this many threads: the usual block. Lamport's can be wider. */
     LAMPREY_LAMPORT_THREADS = 128,
-    LAMPREY_LAMPORT_BLOCKS = 64,
     LAMPREY_BARRIER_THREADS = 512,
-    LAMPREY_BARRIER_BLOCKS = 32,
+    LAMPREY_MOST_THREADS = 512,
+    /* The most tiles that a grid covers in one turn. */
+    LAMPREY_LAMPORT_TILES = 64,
+    LAMPREY_BARRIER_TILES = 32,
 
     /* Every byte of an empty Lamport slot. */
     LAMPREY_SENTINEL_BYTE = 0xff,
     /* Integers take this many times their size in such a slot. */
     LAMPREY_INTEGER_SPREAD = 2,
 };
-
-/*
- * A thread's work grows with the rank count, so fewer blocks keep the links just as full. They also
- * stay resident together where the ranks share a GPU.
- */
-#define LAMPREY_BLOCKS_FOR(most, ranks) ((most) / ((ranks) > 4 ? 2U : 1U))
 
 /* When a dependent kernel may start. */
 enum lamprey_admission {
@@ -42,7 +38,7 @@ enum lamprey_op {
     LAMPREY_AVERAGE,
 };
 
-/* One block's protocol state, on a cache line of its own. */
+/* A barrier block's protocol state, on a cache line of its own. */
 struct lamprey_block_control {
     uint32_t epoch;                      /* steps that this block has finished; wraps */
     uint32_t stopped;                    /* set for good once the block has given up a wait */
@@ -51,18 +47,21 @@ struct lamprey_block_control {
 };
 
 /*
- * Each algorithm has a region in every rank's scratch: the blocks' control lines, then banks
- * of one slot per rank. Only rank r pushes to slot r, and only the region's owner reads.
+ * Each algorithm has a region in every rank's scratch: its state, then banks of one slot per rank.
+ * The state is a word for each Lamport thread, or a control line for each barrier block. Only rank
+ * r pushes to slot r, and only the region's owner reads.
  */
 enum {
-    LAMPREY_CONTROL_BYTES = LAMPREY_LAMPORT_BLOCKS * sizeof(struct lamprey_block_control),
+    /* Wider blocks round a grid up, by less than one of them. */
+    LAMPREY_CONTROL_BYTES =
+        sizeof(uint32_t) * (LAMPREY_LAMPORT_TILES * LAMPREY_LAMPORT_THREADS + LAMPREY_MOST_THREADS),
     LAMPREY_BANKS = 2,
 };
 
 /* In host memory. */
 struct lamprey_stop_words {
     uint32_t requested; /* by the host; non-zero ends every long wait */
-    uint32_t obeyed;    /* set by a block that has given up a wait */
+    uint32_t obeyed;    /* set by a thread that has given up a wait */
 };
 
 struct lamprey_kernel_args {
@@ -71,7 +70,7 @@ struct lamprey_kernel_args {
     uint64_t own_region;
     uint64_t stop_words;
     uint32_t bytes;
-    uint32_t slot_bytes;
+    uint32_t bank_bytes;
     uint32_t rank;
     uint32_t ranks;
     uint32_t op;        /* an enum lamprey_op */

@@ -5,20 +5,20 @@
 // block reached after reading n.
 #pragma once
 
+#include "kernels/barrier.cuh"
 #include "kernels/message.cuh"
 #include "kernels/reduce.cuh"
-#include "kernels/region.cuh"
 
 namespace lamprey {
 
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
-    const Region<kRanks> region(args);
-    const uint32_t stride =
-        grid_bytes(LAMPREY_BARRIER_THREADS, LAMPREY_BARRIER_BLOCKS, region.ranks());
-    const uint32_t first = first_offset(LAMPREY_BARRIER_THREADS);
+    const BarrierRegion<kRanks> region(args);
+    const uint32_t stride = grid_bytes();
+    const uint32_t first = first_offset();
 
-    const BlockState state = region.begin();
+    region.begin();
+    const BlockState state = region.load_state();
     const uint32_t bank = state.epoch % LAMPREY_BANKS;
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first; offset < args.bytes; offset += stride) {

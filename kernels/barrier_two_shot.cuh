@@ -3,6 +3,7 @@
 // Each phase has one bank: the other phase's barrier lies between a read and the next push.
 #pragma once
 
+#include "kernels/barrier.cuh"
 #include "kernels/message.cuh"
 #include "kernels/reduce.cuh"
 #include "kernels/stripes.cuh"
@@ -13,13 +14,16 @@ template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
     constexpr uint32_t kScatterBank = 0;
     constexpr uint32_t kGatherBank = 1;
-    const Region<kRanks> region(args);
-    const Stripes<LAMPREY_BARRIER_THREADS, LAMPREY_BARRIER_BLOCKS, Region<kRanks>> stripes(args,
-                                                                                           region);
+    const BarrierRegion<kRanks> region(args);
+    const Stripes<BarrierRegion<kRanks>> stripes(args, region);
     const auto load = [&](uint32_t offset) { return Message<Type>::load(args, offset); };
+    const auto store = [&](uint32_t offset, Pack pack) {
+        Message<Type>::store(args, offset, pack);
+    };
 
-    const BlockState state = region.begin();
-    stripes.scatter(state, kScatterBank, load);
+    region.begin();
+    const BlockState state = region.load_state();
+    stripes.scatter(state.stopped != 0, kScatterBank, load);
     if (state.stopped != 0)
         return;
 
@@ -31,7 +35,7 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
             region.collect(kScatterBank, slot, load(offset), packs);
             const Pack result = reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op);
             region.push_to_all(kGatherBank, slot, result);
-            Message<Type>::store(args, offset, result);
+            store(offset, result);
             return true;
         });
         met = region.barrier(state.epoch + 2);
@@ -41,11 +45,9 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
         return;
 
     stripes.for_each([&](uint32_t slot) {
-        Pack packs[LAMPREY_MAX_RANKS - 1] = {};
-        stripes.gather(kGatherBank, slot, packs);
-        stripes.for_each_peer_tile(slot, [&](uint32_t peer, uint32_t offset) {
-            Message<Type>::store(args, offset, packs[peer]);
-        });
+        Pack packs[LAMPREY_MAX_RANKS] = {};
+        region.fetch(kGatherBank, slot, stripes.owners(slot), packs);
+        stripes.store_peers(slot, packs, store);
         return true;
     });
 }

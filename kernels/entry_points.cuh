@@ -8,18 +8,19 @@
 #include "kernels/lamport_one_shot.cuh"
 #include "kernels/lamport_two_shot.cuh"
 
-#define LAMPREY_ENTRY(algorithm, threads, suffix, ...)                                             \
-    LAMPREY_KERNEL(lamprey_##algorithm##_##suffix, threads) {                                      \
-        lamprey::algorithm<__VA_ARGS__>(args);                                                     \
+// The specialised kernels keep to 64 registers, to fit beside other work. The rest would spill.
+#define LAMPREY_ENTRY(algorithm, suffix, Type, ranks)                                              \
+    LAMPREY_KERNEL(lamprey_##algorithm##_##suffix, (ranks) != 0 ? 2 : 1) {                         \
+        lamprey::algorithm<Type, ranks>(args);                                                     \
     }
 
 #define LAMPREY_INTEGER_ALGORITHMS(suffix, ...)                                                    \
-    LAMPREY_ENTRY(lamport_one_shot, LAMPREY_LAMPORT_THREADS, suffix, __VA_ARGS__)                  \
-    LAMPREY_ENTRY(barrier_one_shot, LAMPREY_BARRIER_THREADS, suffix, __VA_ARGS__)                  \
-    LAMPREY_ENTRY(barrier_two_shot, LAMPREY_BARRIER_THREADS, suffix, __VA_ARGS__)
+    LAMPREY_ENTRY(lamport_one_shot, suffix, __VA_ARGS__)                                           \
+    LAMPREY_ENTRY(barrier_one_shot, suffix, __VA_ARGS__)                                           \
+    LAMPREY_ENTRY(barrier_two_shot, suffix, __VA_ARGS__)
 
 #define LAMPREY_ALL_ALGORITHMS(suffix, ...)                                                        \
-    LAMPREY_ENTRY(lamport_two_shot, LAMPREY_LAMPORT_THREADS, suffix, __VA_ARGS__)                  \
+    LAMPREY_ENTRY(lamport_two_shot, suffix, __VA_ARGS__)                                           \
     LAMPREY_INTEGER_ALGORITHMS(suffix, __VA_ARGS__)
 
 #define LAMPREY_INTEGER(name, Type) LAMPREY_INTEGER_ALGORITHMS(name, Type, 0)

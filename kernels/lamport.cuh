@@ -1,8 +1,11 @@
 // What the Lamport algorithms share. An empty slot holds the sentinel, so data is its own flag and
 // there is no fence and no barrier between ranks. Whoever reads a slot empties it.
 //
-// Two banks suffice. A block pushes for call n + 2 after it has finished n + 1, which needed a push
-// that the peer made after its kernel for n had ended. This assumes that the end of a kernel
+// Each thread deals only with the same thread of its peers, and counts the calls in which it has a
+// pack. So no thread waits for another of its block, and the width of a block may vary.
+//
+// Two banks suffice. A thread pushes for call n + 2 after it has finished n + 1, which needed a
+// push that the peer made after its kernel for n had ended. This assumes that the end of a kernel
 // performs its stores to local memory, here the emptying of n's slots.
 #pragma once
 
@@ -55,23 +58,50 @@ template <typename Type>
 using WireOf = std::conditional_t<std::is_integral_v<typename Type::Value>, IntegerWire,
                                   FloatWire<typename Type::Bits>>;
 
-template <uint32_t kRanks, typename Word>
-class LamportRegion : public Region<kRanks, Word> {
+// Twice the calls that a thread has made, which wraps; plus one, for good, once it has given up.
+class ThreadState {
   public:
-    using Region<kRanks, Word>::Region;
+    explicit LAMPREY_DEVICE ThreadState(const lamprey_kernel_args &args)
+        : address_(args.own_region + grid_thread_index() * sizeof word_),
+          word_(load_private<uint32_t>(address_)) {
+    }
 
-    // Repeats `fetch` until no word of `packs` is the sentinel. False when stopped.
-    template <size_t kPacks, typename Fetch>
-    LAMPREY_DEVICE bool poll(const Pack (&packs)[kPacks], Fetch fetch) const {
+    LAMPREY_DEVICE bool is_stopped() const {
+        return word_ % 2 != 0;
+    }
+
+    LAMPREY_DEVICE uint32_t bank() const {
+        return word_ / 2 % LAMPREY_BANKS;
+    }
+
+    LAMPREY_DEVICE void end_call(bool finished) const {
+        store_private(address_, word_ + (finished ? 2 : 1));
+    }
+
+  private:
+    uint64_t address_;
+    uint32_t word_;
+};
+
+template <uint32_t kRanks, typename Word>
+class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
+  public:
+    using Region<LAMPREY_LAMPORT_THREADS, kRanks, Word>::Region;
+
+    // Fetches until no word of `packs` is the sentinel, as none may be in the entries that stay.
+    // False when stopped.
+    template <typename Sends>
+    LAMPREY_DEVICE bool await(uint32_t bank, uint32_t offset, Sends sends,
+                              Pack (&packs)[LAMPREY_MAX_RANKS]) const {
         // A warp leaves together, or it would run the rest of the kernel once for each arrival.
         const uint32_t lanes = converged_lanes();
         for (uint32_t polls = 0;;) {
-            fetch();
+            this->fetch(bank, offset, sends, packs);
             // A pack can arrive word by word, so every word counts. The sentinel is the largest.
             Word largest = 0;
-            LAMPREY_UNROLL
-            for (const Pack &pack : packs)
-                largest = larger(largest, largest_word(pack));
+            this->for_each_rank([&](uint32_t rank, bool /*is_peer*/) {
+                largest = larger(largest, largest_word(packs[rank]));
+            });
             if (!lanes_any(lanes, largest == kSentinel<Word>))
                 return true;
             if (lanes_any(lanes, this->should_stop(polls)))
@@ -79,27 +109,27 @@ class LamportRegion : public Region<kRanks, Word> {
         }
     }
 
-    // As collect, once every peer's pack has arrived. False when stopped.
+    // Fills `packs` by rank, once every peer's has arrived. False when stopped. `own` is encoded;
+    // if it is loaded already, it takes its place before the wait.
+    template <bool kIsLoaded>
     LAMPREY_DEVICE bool await_all(uint32_t bank, uint32_t offset, Pack own,
                                   Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        LAMPREY_UNROLL
-        for (Pack &pack : packs)
-            pack = Pack{};
-        if (!poll(packs, [&] { this->fetch_others(bank, offset, packs); }))
+        fill(packs, kIsLoaded ? own : Pack{});
+        if (!await(bank, offset, Everyone(), packs))
             return false;
         this->admit_next();
-        this->insert_own(own, packs);
+        if (!kIsLoaded)
+            this->insert_own(own, packs);
         return true;
     }
 
-    LAMPREY_DEVICE void empty(uint32_t bank, uint32_t source, uint32_t offset) const {
+    template <typename Sends>
+    LAMPREY_DEVICE void empty(uint32_t bank, uint32_t offset, Sends sends) const {
         constexpr uint32_t kEmpty = kSentinel<uint32_t>;
-        store_shared<Word>(this->inbox(bank, source, offset),
-                           Pack{{kEmpty, kEmpty, kEmpty, kEmpty}});
-    }
-
-    LAMPREY_DEVICE void empty_all(uint32_t bank, uint32_t offset) const {
-        this->for_each_peer([&](uint32_t other) { empty(bank, this->other_rank(other), offset); });
+        this->for_each_rank([&](uint32_t source, bool is_peer) {
+            store_shared<Word>(is_peer && sends(source), this->inbox(bank, source, offset),
+                               Pack{{kEmpty, kEmpty, kEmpty, kEmpty}});
+        });
     }
 
   private:

@@ -7,10 +7,6 @@
 
 namespace lamprey {
 
-LAMPREY_DEVICE uint32_t lamport_grid_bytes(uint32_t ranks) {
-    return grid_bytes(LAMPREY_LAMPORT_THREADS, LAMPREY_LAMPORT_BLOCKS, ranks);
-}
-
 // With kPlain, the message is_plain and no thread has more than one pack.
 template <typename Type, uint32_t kRanks, bool kPlain>
 LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args) {
@@ -19,50 +15,52 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args) {
     constexpr uint32_t kSpread = LAMPREY_PACK_BYTES / Wire::kBytes;
     const LamportRegion<kRanks, typename Wire::Word> region(args);
     // Offsets count bytes of a slot.
-    const uint32_t first = first_offset(LAMPREY_LAMPORT_THREADS);
-    const uint32_t stride = lamport_grid_bytes(region.ranks());
+    const uint32_t first = first_offset();
+    const uint32_t stride = grid_bytes();
     const uint32_t end = args.bytes * kSpread;
     const auto load = [&](uint32_t offset) {
         return Wire::encode(Access::load(args, offset / kSpread));
     };
 
-    // Both loads are in flight before either is used.
-    const BlockState state = region.begin();
-    Pack own = first < end ? load(first) : Pack{};
-    if (state.stopped != 0)
+    region.begin();
+    if (first >= end)
         return;
-    const uint32_t bank = state.epoch % LAMPREY_BANKS;
+    // Both loads are in flight before either is used.
+    const ThreadState state(args);
+    Pack own = load(first);
+    if (state.is_stopped())
+        return;
+    const uint32_t bank = state.bank();
 
     const auto receive = [&](uint32_t offset) {
         Pack packs[LAMPREY_MAX_RANKS];
-        if (!region.await_all(bank, offset, own, packs))
+        if (!region.template await_all<kPlain>(bank, offset, own, packs))
             return false;
+        // Ahead of the arithmetic, so that the kernel's end has less to wait for.
+        region.empty(bank, offset, Everyone());
         LAMPREY_UNROLL
         for (Pack &pack : packs)
             pack = Wire::decode(pack);
         Access::store(args, offset / kSpread,
                       reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
-        region.empty_all(bank, offset);
         return true;
     };
 
-    bool stopped = false;
-    if (first < end) {
-        // All pushes come before the first poll, so a message pays the link's latency once.
-        region.push_to_all(bank, first, own);
-        LAMPREY_NO_UNROLL
-        for (uint32_t offset = first + stride; !kPlain && offset < end; offset += stride)
-            region.push_to_all(bank, offset, load(offset));
+    // All pushes come before the first poll, so a message pays the link's latency once.
+    region.push_to_all(bank, first, own);
+    LAMPREY_NO_UNROLL
+    for (uint32_t offset = first + stride; !kPlain && offset < end; offset += stride)
+        region.push_to_all(bank, offset, load(offset));
 
-        LAMPREY_NO_UNROLL
-        for (uint32_t offset = first;; own = load(offset)) {
-            stopped = !receive(offset);
-            offset += stride;
-            if (kPlain || stopped || offset >= end)
-                break;
-        }
+    bool finished;
+    LAMPREY_NO_UNROLL
+    for (uint32_t offset = first;; own = load(offset)) {
+        finished = receive(offset);
+        offset += stride;
+        if (kPlain || !finished || offset >= end)
+            break;
     }
-    region.store_state(state.epoch + 1, block_any(stopped));
+    state.end_call(finished);
 }
 
 // Both forms make the same pushes, so each rank chooses for itself. The plain one is a few cache
@@ -70,7 +68,7 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args) {
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void lamport_one_shot(const lamprey_kernel_args &args) {
     if constexpr (kRanks != 0) {
-        if (__builtin_expect(is_plain(args) && args.bytes <= lamport_grid_bytes(kRanks), 1)) {
+        if (__builtin_expect(is_plain(args) && args.bytes <= grid_bytes(), 1)) {
             lamport_exchange<Type, kRanks, true>(args);
             return;
         }

@@ -1,7 +1,7 @@
 // Lamport two-shot, for floats: a reduce-scatter, then an all-gather, each pushed and polled for.
 //
-// Each phase has two banks. A block with no tile of its own still hears from every peer in each
-// call, at second hand: rank 0 has a tile in every stripe, and sends its result to all.
+// Each phase has two banks. A thread with no pack of its own still hears from every peer in each
+// call, at second hand: rank 0 has a pack in every stripe, and sends its result to all.
 #pragma once
 
 #include "kernels/lamport.cuh"
@@ -17,41 +17,41 @@ LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
     using Access = Message<Type, LAMPREY_PACK_BYTES, kPlain>;
     using Slots = LamportRegion<kRanks, typename Wire::Word>;
     const Slots region(args);
-    const Stripes<LAMPREY_LAMPORT_THREADS, LAMPREY_LAMPORT_BLOCKS, Slots> stripes(args, region);
+    const Stripes<Slots> stripes(args, region);
     const auto load = [&](uint32_t offset) { return Wire::encode(Access::load(args, offset)); };
+    const auto store = [&](uint32_t offset, Pack pack) { Access::store(args, offset, pack); };
 
-    const BlockState state = region.begin();
-    const uint32_t scatter_bank = state.epoch % LAMPREY_BANKS;
+    region.begin();
+    if (!stripes.is_used(first_offset()))
+        return;
+    const ThreadState state(args);
+    const uint32_t scatter_bank = state.bank();
     const uint32_t gather_bank = LAMPREY_BANKS + scatter_bank;
-    stripes.scatter(state, scatter_bank, load);
-    if (state.stopped != 0)
+    stripes.scatter(state.is_stopped(), scatter_bank, load);
+    if (state.is_stopped())
         return;
 
     const auto reduce = [&](uint32_t slot, uint32_t offset) {
         Pack packs[LAMPREY_MAX_RANKS];
-        if (!region.await_all(scatter_bank, slot, load(offset), packs))
+        if (!region.template await_all<false>(scatter_bank, slot, load(offset), packs))
             return false;
         // A result can be the sentinel too.
         const Pack result =
             Wire::encode(reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
         region.push_to_all(gather_bank, slot, result);
-        Access::store(args, offset, result);
-        region.empty_all(scatter_bank, slot);
+        store(offset, result);
+        region.empty(scatter_bank, slot, Everyone());
         return true;
     };
     const auto gather = [&](uint32_t slot) {
-        // A peer that has no pack here counts as arrived.
-        Pack packs[LAMPREY_MAX_RANKS - 1] = {};
-        if (!region.poll(packs, [&] { stripes.gather(gather_bank, slot, packs); }))
+        Pack packs[LAMPREY_MAX_RANKS] = {};
+        if (!region.await(gather_bank, slot, stripes.owners(slot), packs))
             return false;
-        stripes.for_each_peer_tile(slot, [&](uint32_t peer, uint32_t offset) {
-            Access::store(args, offset, packs[peer]);
-            region.empty(gather_bank, region.rank_of_peer(peer), slot);
-        });
+        stripes.store_peers(slot, packs, store);
+        region.empty(gather_bank, slot, stripes.owners(slot));
         return true;
     };
-    const bool finished = stripes.for_each_own(reduce) && stripes.for_each(gather);
-    region.store_state(state.epoch + 1, block_any(!finished));
+    state.end_call(stripes.for_each_own(reduce) && stripes.for_each(gather));
 }
 
 // As in one-shot, each rank chooses its form for itself.

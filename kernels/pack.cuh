@@ -11,10 +11,4 @@ struct alignas(LAMPREY_PACK_BYTES) Pack {
     uint32_t word[kPackWords];
 };
 
-// The first two words of a lamprey_block_control, which one load fetches together.
-struct alignas(uint64_t) BlockState {
-    uint32_t epoch;
-    uint32_t stopped;
-};
-
 } // namespace lamprey

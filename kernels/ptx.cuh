@@ -9,9 +9,9 @@
 // After the macros above, which it uses.
 #include "kernels/words.cuh"
 
-// 1024 threads per multiprocessor leaves 64 registers each, so whole grids stay resident together.
-#define LAMPREY_KERNEL(name, threads)                                                              \
-    extern "C" __global__ void __launch_bounds__(threads, 1024 / (threads))                        \
+// The widest block must fit `per_multiprocessor` times, which limits a thread's registers.
+#define LAMPREY_KERNEL(name, per_multiprocessor)                                                   \
+    extern "C" __global__ void __launch_bounds__(LAMPREY_MOST_THREADS, per_multiprocessor)         \
         name(const __grid_constant__ lamprey_kernel_args args)
 
 namespace lamprey {
@@ -22,6 +22,14 @@ LAMPREY_DEVICE uint32_t thread_index() {
 
 LAMPREY_DEVICE uint32_t block_index() {
     return blockIdx.x;
+}
+
+LAMPREY_DEVICE uint32_t block_threads() {
+    return blockDim.x;
+}
+
+LAMPREY_DEVICE uint32_t grid_blocks() {
+    return gridDim.x;
 }
 
 // A block-wide barrier that also tells whether any thread's condition holds.
@@ -54,7 +62,7 @@ LAMPREY_DEVICE void admit_next_kernel() {
 #endif
 }
 
-// The caller's buffers and a block's own state: ordinary accesses, ordered by the stream.
+// The caller's buffers and the kernel's own state: ordinary accesses, ordered by the stream.
 
 template <typename Value>
 LAMPREY_DEVICE Value load_private(uint64_t address) {
@@ -73,41 +81,45 @@ LAMPREY_DEVICE void store_private(uint64_t address, Pack pack) {
                  : "memory");
 }
 
-// Scratch that another GPU writes or reads. Each Word is atomic; the pack as a whole is not.
+// Scratch that another GPU writes or reads. Each Word is atomic; the pack as a whole is not. These
+// take their condition along, since under an `if` the compiler works out every address afresh.
+
+#define LAMPREY_IF(operand, instruction)                                                           \
+    "{.reg .pred wanted; setp.ne.b32 wanted, " operand ", 0; @wanted " instruction "}"
 
 // Pairs with store_shared on the rank that fills the slot.
 template <typename Word>
-LAMPREY_DEVICE Pack load_shared(uint64_t address) {
-    Pack pack;
+LAMPREY_DEVICE void load_shared(bool wanted, uint64_t address, Pack &pack) {
     if constexpr (std::is_same_v<Word, uint32_t>) {
-        asm volatile("ld.relaxed.sys.global.v4.b32 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(pack.word[0]), "=r"(pack.word[1]), "=r"(pack.word[2]),
-                       "=r"(pack.word[3])
-                     : "l"(address)
+        asm volatile(LAMPREY_IF("%5", "ld.relaxed.sys.global.v4.b32 {%0, %1, %2, %3}, [%4];")
+                     : "+r"(pack.word[0]), "+r"(pack.word[1]), "+r"(pack.word[2]),
+                       "+r"(pack.word[3])
+                     : "l"(address), "r"(int{wanted})
                      : "memory");
     } else {
-        uint64_t low;
-        uint64_t high;
-        asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];"
-                     : "=l"(low), "=l"(high)
-                     : "l"(address)
+        uint64_t low = word_of<Word>(pack, 0);
+        uint64_t high = word_of<Word>(pack, 1);
+        asm volatile(LAMPREY_IF("%3", "ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];")
+                     : "+l"(low), "+l"(high)
+                     : "l"(address), "r"(int{wanted})
                      : "memory");
         set_word(pack, 0, low);
         set_word(pack, 1, high);
     }
-    return pack;
 }
 
 // Pairs with load_shared on the rank that owns the slot.
 template <typename Word>
-LAMPREY_DEVICE void store_shared(uint64_t address, Pack pack) {
+LAMPREY_DEVICE void store_shared(bool wanted, uint64_t address, Pack pack) {
     if constexpr (std::is_same_v<Word, uint32_t>)
-        asm volatile("st.relaxed.sys.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address),
-                     "r"(pack.word[0]), "r"(pack.word[1]), "r"(pack.word[2]), "r"(pack.word[3])
-                     : "memory");
+        asm volatile(
+            LAMPREY_IF("%5", "st.relaxed.sys.global.v4.b32 [%0], {%1, %2, %3, %4};")::"l"(address),
+            "r"(pack.word[0]), "r"(pack.word[1]), "r"(pack.word[2]), "r"(pack.word[3]),
+            "r"(int{wanted})
+            : "memory");
     else
-        asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(address),
-                     "l"(word_of<Word>(pack, 0)), "l"(word_of<Word>(pack, 1))
+        asm volatile(LAMPREY_IF("%3", "st.relaxed.sys.global.v2.b64 [%0], {%1, %2};")::"l"(address),
+                     "l"(word_of<Word>(pack, 0)), "l"(word_of<Word>(pack, 1)), "r"(int{wanted})
                      : "memory");
 }
 

@@ -1,4 +1,4 @@
-// One block's view of an algorithm's region, here and on the peers.
+// A kernel's view of an algorithm's region, here and on the peers.
 #pragma once
 
 #include <stddef.h>
@@ -7,8 +7,9 @@
 
 namespace lamprey {
 
-// kRanks is the rank count, or 0 to take it from the arguments. A Word arrives whole.
-template <uint32_t kRanks, typename Word = uint32_t>
+// kRanks is the rank count, or 0 to take it from the arguments. A Word arrives whole. A tile
+// has a pack for each of kThreads.
+template <uint32_t kThreads, uint32_t kRanks, typename Word = uint32_t>
 class Region {
   public:
     explicit LAMPREY_DEVICE Region(const lamprey_kernel_args &args) : args_(args) {
@@ -33,67 +34,61 @@ class Region {
                 body(peer);
     }
 
-    // The other ranks in rank order. Counting so, no load needs a condition.
-    LAMPREY_DEVICE uint32_t other_rank(uint32_t index) const {
-        return index + (index >= args_.rank);
+    // The same for all ranks in rank order, and whether each is a peer.
+    template <typename Body>
+    LAMPREY_DEVICE void for_each_rank(Body body) const {
+        LAMPREY_UNROLL
+        for (uint32_t rank = 0; rank < (kRanks != 0 ? kRanks : uint32_t{LAMPREY_MAX_RANKS}); rank++)
+            body(rank, rank < ranks() && rank != args_.rank);
+    }
+
+    // Where the pack at `offset` of a rank's slot lies in a bank. The slots take turns, a tile at a
+    // time, so that the distance between a thread's packs is a constant.
+    LAMPREY_DEVICE uint32_t interleaved(uint32_t offset, uint32_t rank) const {
+        return (offset / kTileBytes * ranks() + rank) * kTileBytes + offset % kTileBytes;
     }
 
     // Where `source` leaves the pack at `offset` for this rank.
     LAMPREY_DEVICE uint64_t inbox(uint32_t bank, uint32_t source, uint32_t offset) const {
-        return args_.own_region + slot_offset(bank, source, offset);
+        return args_.own_region + (bank_offset(bank) + interleaved(offset, 0)) +
+               uint64_t{source} * kTileBytes;
     }
 
     LAMPREY_DEVICE void push(uint32_t peer, uint32_t bank, uint32_t offset, Pack pack) const {
-        store_shared<Word>(args_.peer_regions[peer] + slot_offset(bank, args_.rank, offset), pack);
+        store_shared<Word>(
+            true, args_.peer_regions[peer] + (bank_offset(bank) + interleaved(offset, args_.rank)),
+            pack);
     }
 
     LAMPREY_DEVICE void push_to_all(uint32_t bank, uint32_t offset, Pack pack) const {
         for_each_peer([&](uint32_t peer) { push(peer, bank, offset, pack); });
     }
 
-    LAMPREY_DEVICE Pack fetch(uint32_t bank, uint32_t source, uint32_t offset) const {
-        return load_shared<Word>(inbox(bank, source, offset));
+    // Replaces the entry of `packs` of each peer that `sends` one.
+    template <typename Sends>
+    LAMPREY_DEVICE void fetch(uint32_t bank, uint32_t offset, Sends sends,
+                              Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        for_each_rank([&](uint32_t source, bool is_peer) {
+            load_shared<Word>(is_peer && sends(source), inbox(bank, source, offset), packs[source]);
+        });
     }
 
-    // Fills the front of `packs`, by other_rank.
-    LAMPREY_DEVICE void fetch_others(uint32_t bank, uint32_t offset,
-                                     Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        for_each_peer(
-            [&](uint32_t other) { packs[other] = fetch(bank, other_rank(other), offset); });
-    }
-
-    // Makes those go by rank.
+    // After a fetch, which would otherwise have to wait for the load of `own`.
     LAMPREY_DEVICE void insert_own(Pack own, Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        LAMPREY_UNROLL
-        for (uint32_t rank = kRanks != 0 ? kRanks - 1 : LAMPREY_MAX_RANKS - 1U; rank > 0; rank--)
-            packs[rank] = choose(rank < args_.rank, packs[rank],
-                                 choose(rank == args_.rank, own, packs[rank - 1]));
-        packs[0] = choose(args_.rank == 0, own, packs[0]);
-    }
-
-    // Fills `packs` by rank, with `own` in this rank's place.
-    LAMPREY_DEVICE void collect(uint32_t bank, uint32_t offset, Pack own,
-                                Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        LAMPREY_UNROLL
-        for (Pack &pack : packs)
-            pack = Pack{};
-        fetch_others(bank, offset, packs);
-        insert_own(own, packs);
+        for_each_rank([&](uint32_t rank, bool is_peer) {
+            // Word by word, since a choice between two structures would move them out of registers.
+            LAMPREY_UNROLL
+            for (int index = 0; index < kPackWords; index++)
+                packs[rank].word[index] = is_peer ? packs[rank].word[index] : own.word[index];
+        });
     }
 
     // Call before touching any memory. Admitting only after the wait keeps a chain of our kernels
     // from all starting together.
-    LAMPREY_DEVICE BlockState begin() const {
+    LAMPREY_DEVICE void begin() const {
         await_earlier_kernels();
         if (args_.admission == LAMPREY_ADMIT_AT_ONCE)
             admit_next_kernel();
-        return load_private<BlockState>(args_.own_region + control_offset());
-    }
-
-    // Call only after a block barrier that follows every thread's begin.
-    LAMPREY_DEVICE void store_state(uint32_t epoch, bool stopped) const {
-        if (thread_index() == 0)
-            store_private(args_.own_region + control_offset(), BlockState{epoch, stopped});
     }
 
     // Counts a failed poll and tells whether to give up. The stop flag is across PCIe, so only a
@@ -117,50 +112,47 @@ class Region {
             admit_next_kernel();
     }
 
-    // Meets the same block of every peer at `step`; afterwards all that they pushed before it is
-    // visible. False when stopped.
-    LAMPREY_DEVICE bool barrier(uint32_t step) const {
-        // Puts every thread's pushes and reads before the releases below.
-        block_any(false);
-        bool stopped = false;
-        const uint32_t peer = thread_index();
-        if (peer + 1 < ranks()) {
-            // Pairs with the acquire below, on the peer.
-            store_release(args_.peer_regions[peer] + flag_offset(args_.rank), step);
-            // Pairs with the peer's release. It may be a step ahead already, and steps wrap.
-            const uint64_t flag = args_.own_region + flag_offset(rank_of_peer(peer));
-            for (uint32_t polls = 0; !stopped && int32_t(load_acquire(flag) - step) < 0;)
-                stopped = should_stop(polls);
-        }
-        // Puts every thread's later accesses after the acquires above.
-        return !block_any(stopped);
+  protected:
+    LAMPREY_DEVICE const lamprey_kernel_args &args() const {
+        return args_;
     }
 
   private:
-    LAMPREY_DEVICE uint32_t slot_offset(uint32_t bank, uint32_t source, uint32_t offset) const {
-        return LAMPREY_CONTROL_BYTES + (bank * ranks() + source) * args_.slot_bytes + offset;
-    }
+    static constexpr uint32_t kTileBytes = kThreads * LAMPREY_PACK_BYTES;
 
-    static LAMPREY_DEVICE uint32_t control_offset() {
-        return block_index() * sizeof(lamprey_block_control);
-    }
-
-    static LAMPREY_DEVICE uint32_t flag_offset(uint32_t source) {
-        return control_offset() + offsetof(lamprey_block_control, arrived) +
-               source * sizeof(uint32_t);
+    LAMPREY_DEVICE uint32_t bank_offset(uint32_t bank) const {
+        return LAMPREY_CONTROL_BYTES + bank * args_.bank_bytes;
     }
 
     const lamprey_kernel_args &args_;
 };
 
-// The offset of this thread's first pack, with tiles dealt to the blocks in turn.
-LAMPREY_DEVICE uint32_t first_offset(uint32_t threads) {
-    return (block_index() * threads + thread_index()) * LAMPREY_PACK_BYTES;
+// For a phase in which every peer sends.
+struct Everyone {
+    LAMPREY_DEVICE bool operator()(uint32_t /*rank*/) const {
+        return true;
+    }
+};
+
+LAMPREY_DEVICE void fill(Pack (&packs)[LAMPREY_MAX_RANKS], Pack pack) {
+    LAMPREY_UNROLL
+    for (Pack &each : packs)
+        each = pack;
 }
 
-// How far a full grid gets in one turn.
-LAMPREY_DEVICE uint32_t grid_bytes(uint32_t threads, uint32_t most_blocks, uint32_t ranks) {
-    return LAMPREY_BLOCKS_FOR(most_blocks, ranks) * threads * LAMPREY_PACK_BYTES;
+LAMPREY_DEVICE uint32_t grid_thread_index() {
+    return block_index() * block_threads() + thread_index();
+}
+
+// The offset of this thread's first pack.
+LAMPREY_DEVICE uint32_t first_offset() {
+    return grid_thread_index() * LAMPREY_PACK_BYTES;
+}
+
+// How far the grid gets in one turn. Only a team's full grid takes a second, so a scratch byte
+// belongs to the same thread at every size.
+LAMPREY_DEVICE uint32_t grid_bytes() {
+    return grid_blocks() * block_threads() * LAMPREY_PACK_BYTES;
 }
 
 } // namespace lamprey

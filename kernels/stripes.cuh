@@ -1,13 +1,13 @@
 // How the two-shot algorithms share out a message. It is cut into stripes of one tile per rank, and
-// rank r reduces tile r of every stripe. Stripes are dealt to the blocks in turn, so a thread
-// handles the same packs in both phases. A slot holds one rank's tiles end to end.
+// rank r reduces tile r of every stripe. A slot holds one rank's tiles end to end, and a
+// thread handles the same part of it in both phases.
 #pragma once
 
 #include "kernels/region.cuh"
 
 namespace lamprey {
 
-template <uint32_t kThreads, uint32_t kBlocks, typename Region>
+template <typename Region>
 class Stripes {
   public:
     LAMPREY_DEVICE Stripes(const lamprey_kernel_args &args, const Region &region)
@@ -16,15 +16,19 @@ class Stripes {
 
     // Where in the message the pack lies that `owner` has at this offset of a slot.
     LAMPREY_DEVICE uint32_t message_offset(uint32_t slot, uint32_t owner) const {
-        return (slot / kTileBytes * region_.ranks() + owner) * kTileBytes + slot % kTileBytes;
+        return region_.interleaved(slot, owner);
+    }
+
+    // Whether any rank has a pack at this offset of its slot. If so, rank 0 has.
+    LAMPREY_DEVICE bool is_used(uint32_t slot) const {
+        return message_offset(slot, 0) < args_.bytes;
     }
 
     // Gives `body` this thread's slot offset in each stripe, until it returns false.
     template <typename Body>
     LAMPREY_DEVICE bool for_each(Body body) const {
         LAMPREY_NO_UNROLL
-        for (uint32_t slot = first_offset(kThreads); message_offset(slot, 0) < args_.bytes;
-             slot += grid_bytes(kThreads, kBlocks, region_.ranks()))
+        for (uint32_t slot = first_offset(); is_used(slot); slot += grid_bytes())
             if (!body(slot))
                 return false;
         return true;
@@ -39,6 +43,39 @@ class Stripes {
         });
     }
 
+    // Tells whether a rank has a pack at this offset of its slot.
+    LAMPREY_DEVICE auto owners(uint32_t slot) const {
+        return [this, slot](uint32_t rank) { return message_offset(slot, rank) < args_.bytes; };
+    }
+
+    // Gives `store` the message offset and the entry of `packs` of each such peer.
+    template <typename Store>
+    LAMPREY_DEVICE void store_peers(uint32_t slot, const Pack (&packs)[LAMPREY_MAX_RANKS],
+                                    Store store) const {
+        region_.for_each_rank([&](uint32_t rank, bool is_peer) {
+            if (is_peer && owners(slot)(rank))
+                store(message_offset(slot, rank), packs[rank]);
+        });
+    }
+
+    // Sends each peer the tiles that it reduces, unless `stopped`. The first loads are in flight
+    // together with that of the state.
+    template <typename Load>
+    LAMPREY_DEVICE void scatter(bool stopped, uint32_t bank, Load load) const {
+        for_each([&](uint32_t slot) {
+            Pack packs[LAMPREY_MAX_RANKS - 1] = {};
+            for_each_peer_tile(slot,
+                               [&](uint32_t peer, uint32_t offset) { packs[peer] = load(offset); });
+            if (stopped)
+                return false;
+            for_each_peer_tile(slot, [&](uint32_t peer, uint32_t /*offset*/) {
+                region_.push(peer, bank, slot, packs[peer]);
+            });
+            return true;
+        });
+    }
+
+  private:
     // The peers that have a pack in this stripe, with its message offset.
     template <typename Body>
     LAMPREY_DEVICE void for_each_peer_tile(uint32_t slot, Body body) const {
@@ -48,34 +85,6 @@ class Stripes {
                 body(peer, offset);
         });
     }
-
-    // Sends each peer the tiles that it reduces, unless the block has stopped. The first loads are
-    // in flight together with that of `state`.
-    template <typename Load>
-    LAMPREY_DEVICE void scatter(const BlockState &state, uint32_t bank, Load load) const {
-        for_each([&](uint32_t slot) {
-            Pack packs[LAMPREY_MAX_RANKS - 1] = {};
-            for_each_peer_tile(slot,
-                               [&](uint32_t peer, uint32_t offset) { packs[peer] = load(offset); });
-            if (state.stopped != 0)
-                return false;
-            for_each_peer_tile(slot, [&](uint32_t peer, uint32_t /*offset*/) {
-                region_.push(peer, bank, slot, packs[peer]);
-            });
-            return true;
-        });
-    }
-
-    // Fills `packs` by peer.
-    LAMPREY_DEVICE void gather(uint32_t bank, uint32_t slot,
-                               Pack (&packs)[LAMPREY_MAX_RANKS - 1]) const {
-        for_each_peer_tile(slot, [&](uint32_t peer, uint32_t /*offset*/) {
-            packs[peer] = region_.fetch(bank, region_.rank_of_peer(peer), slot);
-        });
-    }
-
-  private:
-    static constexpr uint32_t kTileBytes = kThreads * LAMPREY_PACK_BYTES;
 
     const lamprey_kernel_args &args_;
     const Region &region_;

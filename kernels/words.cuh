@@ -48,12 +48,4 @@ LAMPREY_DEVICE void set_word(Pack &pack, int index, uint64_t word) {
     pack.word[2 * index + 1] = uint32_t(word >> 32);
 }
 
-// Word by word, since a choice between two structures would move them out of registers.
-LAMPREY_DEVICE Pack choose(bool condition, Pack when_true, Pack when_false) {
-    LAMPREY_UNROLL
-    for (int index = 0; index < kPackWords; index++)
-        when_true.word[index] = condition ? when_true.word[index] : when_false.word[index];
-    return when_true;
-}
-
 } // namespace lamprey

@@ -92,23 +92,21 @@ bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernel
 }
 
 CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
-                                const struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
-                                enum lamprey_type type, struct lamprey_kernel_args *args,
-                                CUstream stream) {
+                                const struct lamprey_launch *launch, enum lamprey_type type,
+                                struct lamprey_kernel_args *args) {
     CUlaunchAttribute dependent = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                    .value.programmaticStreamSerializationAllowed = 1};
-    const CUlaunchConfig config = {.gridDimX =
-                                       lamprey_plan_blocks(plan, algorithm, type, args->bytes),
+    const CUlaunchConfig config = {.gridDimX = launch->grid.blocks,
                                    .gridDimY = 1,
                                    .gridDimZ = 1,
-                                   .blockDimX = lamprey_algorithms[algorithm].threads,
+                                   .blockDimX = launch->grid.threads,
                                    .blockDimY = 1,
                                    .blockDimZ = 1,
-                                   .hStream = stream,
+                                   .hStream = launch->stream,
                                    .attrs = &dependent,
                                    .numAttrs = kernels->dependent_launch};
     void *parameters[] = {args};
-    CUfunction function = args->op == LAMPREY_SUM ? kernels->sums[algorithm][type]
-                                                  : kernels->general[algorithm][type];
+    CUfunction function = args->op == LAMPREY_SUM ? kernels->sums[launch->algorithm][type]
+                                                  : kernels->general[launch->algorithm][type];
     return lamprey_cu.LaunchKernelEx(&config, function, parameters, NULL);
 }

@@ -5,6 +5,13 @@
 #include "kernels/args.h"
 #include "plugin/core/plan.h"
 
+/* A call's kernel and its shape. */
+struct lamprey_launch {
+    enum lamprey_algorithm algorithm;
+    struct lamprey_grid grid;
+    CUstream stream;
+};
+
 struct lamprey_kernels {
     CUfunction general[LAMPREY_ALGORITHMS][LAMPREY_TYPES];
     CUfunction sums[LAMPREY_ALGORITHMS][LAMPREY_TYPES]; /* specialised, or else the general one */
@@ -19,8 +26,7 @@ bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernel
                           struct lamprey_reason *why);
 
 CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
-                                const struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
-                                enum lamprey_type type, struct lamprey_kernel_args *args,
-                                CUstream stream);
+                                const struct lamprey_launch *launch, enum lamprey_type type,
+                                struct lamprey_kernel_args *args);
 
 #endif

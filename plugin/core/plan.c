@@ -1,6 +1,8 @@
 #include "plugin/core/plan.h"
 
-enum { HOPPER = 9 };
+#include <limits.h>
+
+enum { HOPPER = 9, WARP_THREADS = 32 };
 
 static size_t tile_bytes(const struct lamprey_algorithm_traits *traits) {
     return (size_t)traits->threads * LAMPREY_PACK_BYTES;
@@ -22,20 +24,47 @@ static void add_region(struct lamprey_plan *plan, enum lamprey_algorithm algorit
     plan->scratch_bytes += region->bytes;
 }
 
-void lamprey_plan_make(int ranks, int generation, const struct lamprey_limits *limits,
-                       struct lamprey_plan *plan) {
-    *plan =
-        (struct lamprey_plan){.limits = *limits, .ranks = ranks, .has_fp8 = generation >= HOPPER};
+/*
+ * All ranks but one may be waiting while that one still runs a matrix product, whose blocks need
+ * empty multiprocessors, several of them side by side. Ours are spread one to each, and get half.
+ */
+unsigned lamprey_plan_room(int multiprocessors, int sharers) {
+    if (sharers < 2)
+        return UINT_MAX;
+    const int room = multiprocessors / 2 / (sharers - 1);
+    return room > 1 ? (unsigned)room : 1;
+}
+
+void lamprey_plan_make(int ranks, struct lamprey_hardware hardware,
+                       const struct lamprey_limits *limits, struct lamprey_plan *plan) {
+    *plan = (struct lamprey_plan){.limits = *limits,
+                                  .ranks = ranks,
+                                  .room = hardware.room,
+                                  .has_fp8 = hardware.generation >= HOPPER};
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
         if (limits->bytes[algorithm] != 0)
             add_region(plan, algorithm);
 }
 
-unsigned lamprey_plan_blocks(const struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
-                             enum lamprey_type type, size_t bytes) {
+/* A thread's work grows with the rank count, so fewer keep the links just as full. */
+static size_t tiles_per_turn(const struct lamprey_plan *plan,
+                             const struct lamprey_algorithm_traits *traits) {
+    const size_t most = traits->is_lamport ? LAMPREY_LAMPORT_TILES : LAMPREY_BARRIER_TILES;
+    return lamprey_smaller(plan->ranks > 4 ? most / 2 : most,
+                           (size_t)plan->room * (LAMPREY_MOST_THREADS / traits->threads));
+}
+
+struct lamprey_grid lamprey_plan_grid(const struct lamprey_plan *plan,
+                                      enum lamprey_algorithm algorithm, enum lamprey_type type,
+                                      size_t bytes) {
     const struct lamprey_algorithm_traits *traits = &lamprey_algorithms[algorithm];
     const size_t sent = bytes * lamprey_algorithm_spread(algorithm, type);
-    const size_t most = traits->is_lamport ? LAMPREY_LAMPORT_BLOCKS : LAMPREY_BARRIER_BLOCKS;
-    return (unsigned)lamprey_smaller(tiles_per_slot(traits, plan->ranks, sent),
-                                     LAMPREY_BLOCKS_FOR(most, plan->ranks));
+    const size_t tiles =
+        lamprey_smaller(tiles_per_slot(traits, plan->ranks, sent), tiles_per_turn(plan, traits));
+    if (tiles <= plan->room)
+        return (struct lamprey_grid){(unsigned)tiles, traits->threads};
+    const size_t warps = tiles * traits->threads / WARP_THREADS;
+    const size_t width = lamprey_divide_up(warps, plan->room);
+    return (struct lamprey_grid){(unsigned)lamprey_divide_up(warps, width),
+                                 (unsigned)width * WARP_THREADS};
 }

@@ -16,14 +16,29 @@ struct lamprey_plan {
     struct lamprey_region regions[LAMPREY_ALGORITHMS];
     size_t scratch_bytes;
     int ranks;
-    bool has_fp8; /* NCCL refuses to reduce fp8 before Hopper, and so must we */
+    unsigned room; /* see struct lamprey_hardware */
+    bool has_fp8;  /* NCCL refuses to reduce fp8 before Hopper, and so must we */
 };
 
-/* `generation` is the lowest major compute capability in the team. */
-void lamprey_plan_make(int ranks, int generation, const struct lamprey_limits *limits,
-                       struct lamprey_plan *plan);
+/* The least that any of a team's GPUs offers. */
+struct lamprey_hardware {
+    int generation; /* the major compute capability */
+    unsigned room;  /* for this many of a rank's blocks */
+};
 
-unsigned lamprey_plan_blocks(const struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
-                             enum lamprey_type type, size_t bytes);
+struct lamprey_grid {
+    unsigned blocks;
+    unsigned threads;
+};
+
+/* The room on a GPU that `sharers` ranks of the team run on. */
+unsigned lamprey_plan_room(int multiprocessors, int sharers);
+
+void lamprey_plan_make(int ranks, struct lamprey_hardware hardware,
+                       const struct lamprey_limits *limits, struct lamprey_plan *plan);
+
+struct lamprey_grid lamprey_plan_grid(const struct lamprey_plan *plan,
+                                      enum lamprey_algorithm algorithm, enum lamprey_type type,
+                                      size_t bytes);
 
 #endif

@@ -14,7 +14,7 @@ struct card {
     uint64_t pcie;
     CUuuid gpu;
     int32_t generation;
-    int32_t unused;
+    int32_t multiprocessors;
 };
 
 /* A set-up under way. */
@@ -31,6 +31,8 @@ static CUresult describe_gpu(struct attempt *attempt, struct card *card) {
     LAMPREY_TRY(lamprey_cu.CtxGetCurrent(&attempt->team->context));
     LAMPREY_TRY(lamprey_cu.CtxGetDevice(&attempt->device));
     LAMPREY_TRY(lamprey_cu.DeviceGetUuid(&card->gpu, attempt->device));
+    LAMPREY_TRY(lamprey_cu.DeviceGetAttribute(
+        &card->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, attempt->device));
     return lamprey_cu.DeviceGetAttribute(
         &card->generation, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, attempt->device);
 }
@@ -85,19 +87,31 @@ static bool agree_on_link(struct attempt *attempt) {
     return true;
 }
 
+static struct lamprey_hardware common_hardware(const struct card *cards, int ranks) {
+    struct lamprey_hardware common = {INT_MAX, UINT_MAX};
+    for (const struct card *card = cards; card < cards + ranks; card++) {
+        int sharers = 0;
+        for (int seat = 0; seat < ranks; seat++)
+            sharers += memcmp(&cards[seat].gpu, &card->gpu, sizeof card->gpu) == 0;
+        common.room =
+            lamprey_smaller(common.room, lamprey_plan_room(card->multiprocessors, sharers));
+        if (card->generation < common.generation)
+            common.generation = card->generation;
+    }
+    return common;
+}
+
 static bool make_plan(struct attempt *attempt) {
     const struct lamprey_setup *setup = attempt->setup;
     struct lamprey_team *team = attempt->team;
-    int generation = attempt->cards[0].generation;
-    for (int seat = 1; seat < setup->ranks; seat++)
-        if (attempt->cards[seat].generation < generation)
-            generation = attempt->cards[seat].generation;
-    struct lamprey_limits limits = lamprey_limits_built_in(setup->ranks, generation, team->link);
+    const struct lamprey_hardware hardware = common_hardware(attempt->cards, setup->ranks);
+    struct lamprey_limits limits =
+        lamprey_limits_built_in(setup->ranks, hardware.generation, team->link);
     if (!lamprey_tuned_agree(&attempt->meeting, setup->settings->tuning, attempt->device,
                              team->link, &limits, attempt->why))
         return false;
     lamprey_limits_apply(&limits, setup->settings);
-    lamprey_plan_make(setup->ranks, generation, &limits, &team->plan);
+    lamprey_plan_make(setup->ranks, hardware, &limits, &team->plan);
     return lamprey_limits_largest(&limits) > 0 ||
            lamprey_refuse(attempt->why, "LAMPREY_TUNING leaves every size to NCCL");
 }

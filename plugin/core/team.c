@@ -21,7 +21,7 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
         *args = (struct lamprey_kernel_args){
             .own_region = by_rank[rank] + region->offset,
             .stop_words = (uintptr_t)&team->host->stop,
-            .slot_bytes = (uint32_t)region->slot_bytes,
+            .bank_bytes = (uint32_t)(region->slot_bytes * (size_t)ranks),
             .rank = (uint32_t)rank,
             .ranks = (uint32_t)ranks,
             .admission = team->admits_early ? LAMPREY_ADMIT_ON_ARRIVAL : LAMPREY_ADMIT_AT_END};
@@ -31,15 +31,14 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
     return true;
 }
 
-CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algorithm algorithm,
-                             const struct lamprey_call *call, CUstream stream) {
-    struct lamprey_kernel_args args = team->args[algorithm];
+CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lamprey_launch *launch,
+                             const struct lamprey_call *call) {
+    struct lamprey_kernel_args args = team->args[launch->algorithm];
     args.input = (uintptr_t)call->input;
     args.output = (uintptr_t)call->output;
     args.bytes = (uint32_t)call->bytes;
     args.op = call->op;
-    return lamprey_kernels_launch(&team->kernels, &team->plan, algorithm, call->type, &args,
-                                  stream);
+    return lamprey_kernels_launch(&team->kernels, launch, call->type, &args);
 }
 
 void lamprey_team_stop(struct lamprey_team *team) {

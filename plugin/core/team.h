@@ -46,8 +46,8 @@ struct lamprey_team {
 bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat);
 
 /* The call must fit the algorithm's region and the team's context be current. Orders nothing. */
-CUresult lamprey_team_launch(const struct lamprey_team *team, enum lamprey_algorithm algorithm,
-                             const struct lamprey_call *call, CUstream stream);
+CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lamprey_launch *launch,
+                             const struct lamprey_call *call);
 
 /* Ends the waits of this rank's kernels, present and future. Safe from any thread. */
 void lamprey_team_stop(struct lamprey_team *team);

@@ -9,12 +9,13 @@ enum { AMPERE = 8, HOPPER = 9, BLACKWELL = 10 };
 static const struct lamprey_settings automatic = {.max_bytes = LAMPREY_AUTO,
                                                   .algorithm = LAMPREY_AUTO};
 
-static struct lamprey_plan plan_for(int ranks, int generation, enum lamprey_link link,
+static struct lamprey_plan plan_for(int ranks, struct lamprey_hardware hardware,
+                                    enum lamprey_link link,
                                     const struct lamprey_settings *settings) {
-    struct lamprey_limits limits = lamprey_limits_built_in(ranks, generation, link);
+    struct lamprey_limits limits = lamprey_limits_built_in(ranks, hardware.generation, link);
     struct lamprey_plan plan;
     lamprey_limits_apply(&limits, settings);
-    lamprey_plan_make(ranks, generation, &limits, &plan);
+    lamprey_plan_make(ranks, hardware, &limits, &plan);
     return plan;
 }
 
@@ -53,7 +54,8 @@ static void check_routes(const struct lamprey_limits *limits, enum lamprey_type 
 
 START_TEST(each_algorithm_serves_up_to_its_limit) {
     const struct routes *row = &routes[_i];
-    const struct lamprey_plan plan = plan_for(row->ranks, row->generation, row->link, &automatic);
+    const struct lamprey_plan plan = plan_for(
+        row->ranks, (struct lamprey_hardware){row->generation, UINT_MAX}, row->link, &automatic);
     check_routes(&plan.limits, LAMPREY_F32, row->floats);
     check_routes(&plan.limits, LAMPREY_I32, row->integers);
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
@@ -68,7 +70,8 @@ START_TEST(a_forced_algorithm_serves_every_size) {
     static const size_t integers[][LAMPREY_ALGORITHMS] = {
         {32, 0, 384, 2048}, {0, 0, 384, 2048}, {0, 0, 2048, 0}, {0, 0, 0, 2048}};
     const struct lamprey_settings settings = {.max_bytes = LAMPREY_AUTO, .algorithm = _i};
-    const struct lamprey_plan plan = plan_for(4, HOPPER, LAMPREY_LINK_NVLINK, &settings);
+    const struct lamprey_plan plan =
+        plan_for(4, (struct lamprey_hardware){HOPPER, UINT_MAX}, LAMPREY_LINK_NVLINK, &settings);
     size_t floats[LAMPREY_ALGORITHMS] = {0};
     floats[_i] = 2048;
     check_routes(&plan.limits, LAMPREY_F16, floats);
@@ -83,14 +86,35 @@ static void check_message_fits(const struct lamprey_plan *plan, enum lamprey_typ
     const struct lamprey_region *region = &plan->regions[algorithm];
     const size_t sent = bytes * lamprey_algorithm_spread(algorithm, type);
     const size_t shares = lamprey_algorithms[algorithm].is_two_shot ? (size_t)plan->ranks : 1;
-    const size_t blocks = lamprey_plan_blocks(plan, algorithm, type, bytes);
-    const size_t grid_bytes = blocks * lamprey_algorithms[algorithm].threads * LAMPREY_PACK_BYTES;
     ck_assert_uint_ge(region->slot_bytes * shares, sent);
-    ck_assert_uint_le(grid_bytes, region->slot_bytes);
-    ck_assert_uint_le(blocks * sizeof(struct lamprey_block_control), LAMPREY_CONTROL_BYTES);
-    /* A block without a pack would finish without hearing from its peers, and run ahead. */
-    ck_assert_uint_lt((grid_bytes - grid_bytes / blocks) * shares, sent);
+
+    const struct lamprey_grid grid = lamprey_plan_grid(plan, algorithm, type, bytes);
+    const size_t threads = (size_t)grid.blocks * grid.threads;
+    ck_assert_uint_le(grid.blocks, plan->room);
+    ck_assert_uint_le(grid.threads, LAMPREY_MOST_THREADS);
+    if (lamprey_algorithms[algorithm].is_lamport) {
+        ck_assert_uint_le(threads * sizeof(uint32_t), LAMPREY_CONTROL_BYTES);
+    } else {
+        ck_assert_uint_eq(grid.threads, LAMPREY_BARRIER_THREADS);
+        ck_assert_uint_le(grid.blocks * sizeof(struct lamprey_block_control),
+                          LAMPREY_CONTROL_BYTES);
+    }
+
+    /* A pack belongs to one thread at every size: only the full grid takes a second turn. */
+    const struct lamprey_grid full = lamprey_plan_grid(plan, algorithm, type, (size_t)1 << 30);
+    const size_t full_threads = (size_t)full.blocks * full.threads;
+    if (threads != full_threads)
+        ck_assert_uint_ge(lamprey_smaller(threads, full_threads) * LAMPREY_PACK_BYTES * shares,
+                          sent);
 }
+
+START_TEST(waiting_ranks_leave_half_of_a_shared_gpu_empty) {
+    const int sharers = _i;
+    const unsigned room = lamprey_plan_room(132, sharers);
+    ck_assert_uint_le((size_t)room * (sharers - 1), 66);
+    ck_assert_uint_gt((size_t)(room + 1) * (sharers - 1), 66);
+}
+END_TEST
 
 START_TEST(any_plan_holds_any_message_within_its_limit) {
     unsigned seed = 1;
@@ -99,8 +123,10 @@ START_TEST(any_plan_holds_any_message_within_its_limit) {
         const struct lamprey_settings settings = {
             .max_bytes = LAMPREY_LARGEST_MAX_BYTES / (1 + rand_r(&seed) % (1 << round % 24)),
             .algorithm = choice < LAMPREY_ALGORITHMS ? (uint64_t)choice : LAMPREY_AUTO};
+        const struct lamprey_hardware hardware = {
+            HOPPER + round % 2, lamprey_plan_room(1 + rand_r(&seed) % 200, 1 + rand_r(&seed) % 8)};
         const struct lamprey_plan plan =
-            plan_for(2 + round % 7, HOPPER + round % 2, LAMPREY_LINK_NVLINK, &settings);
+            plan_for(2 + round % 7, hardware, LAMPREY_LINK_NVLINK, &settings);
         ck_assert_uint_eq(lamprey_limits_largest(&plan.limits), settings.max_bytes);
         ck_assert_uint_le(plan.scratch_bytes, UINT32_MAX);
         const enum lamprey_type type = rand_r(&seed) % LAMPREY_TYPES;
@@ -113,5 +139,6 @@ END_TEST
 void add_tests(TCase *tests) {
     add_row_tests(tests, each_algorithm_serves_up_to_its_limit, routes);
     tcase_add_loop_test(tests, a_forced_algorithm_serves_every_size, 0, LAMPREY_ALGORITHMS);
+    tcase_add_loop_test(tests, waiting_ranks_leave_half_of_a_shared_gpu_empty, 2, 9);
     tcase_add_test(tests, any_plan_holds_any_message_within_its_limit);
 }

@@ -46,6 +46,18 @@ START_TEST(fast_peer_at_eight_ranks) {
 }
 END_TEST
 
+/* Their grids then have fewer and wider blocks. */
+static void share_one_gpu(void) {
+    setenv("STANDIN_GPUS", "1", 1);
+}
+
+START_TEST(ranks_on_one_gpu) {
+    static const int ranks[] = {3, 4, 8};
+    check(NAMED(every_size), ranks[_i], share_one_gpu);
+    check(NAMED(fast_peer), ranks[_i], share_one_gpu);
+}
+END_TEST
+
 /* Ranks 0 and 1, of different children, then come to the rendezvous together and alone. */
 static void hold_back_ranks_two_and_three(void) {
     if (world.rank >= 2)
@@ -88,6 +100,7 @@ void add_tests(TCase *tests) {
     add_row_tests(tests, four_ranks, scenarios);
     tcase_add_loop_test(tests, every_size_at_five_to_eight_ranks, 5, 9);
     tcase_add_test(tests, fast_peer_at_eight_ranks);
+    tcase_add_loop_test(tests, ranks_on_one_gpu, 0, 3);
     tcase_add_loop_test(tests, one_thread, 0, 2);
     tcase_add_loop_test(tests, two_ranks_in_each_process, 1, 4);
     tcase_add_loop_test(tests, pipeline, 0, 2);

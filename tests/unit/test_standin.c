@@ -41,7 +41,7 @@ static CUresult push_to(CUdeviceptr peer, int launcher) {
     const struct lamprey_limits limits = {{[LAMPREY_LAMPORT_ONE_SHOT] = 16}};
     struct lamprey_plan plan;
     struct lamprey_kernels kernels;
-    lamprey_plan_make(2, 9, &limits, &plan);
+    lamprey_plan_make(2, (struct lamprey_hardware){9, 1}, &limits, &plan);
     ck_assert(lamprey_kernels_load(&plan, &kernels, &why));
 
     /* Zeroed slots look like packs that have arrived, so the kernel waits for nobody. */
@@ -51,12 +51,12 @@ static CUresult push_to(CUdeviceptr peer, int launcher) {
                                        .output = own + BYTES - 16,
                                        .own_region = own,
                                        .bytes = 16,
-                                       .slot_bytes = 16,
                                        .ranks = 2,
                                        .peer_regions = {peer}};
     gpu_use(launcher);
-    LAMPREY_TRY(lamprey_kernels_launch(&kernels, &plan, LAMPREY_LAMPORT_ONE_SHOT, LAMPREY_F32,
-                                       &args, NULL));
+    const struct lamprey_launch launch = {
+        LAMPREY_LAMPORT_ONE_SHOT, {1, LAMPREY_LAMPORT_THREADS}, NULL};
+    LAMPREY_TRY(lamprey_kernels_launch(&kernels, &launch, LAMPREY_F32, &args));
     return cu.StreamSynchronize(NULL);
 }
 

@@ -3,13 +3,13 @@
 
 #include "kernels/region.cuh"
 
-LAMPREY_KERNEL(lamprey_bench_empty, LAMPREY_LAMPORT_THREADS) {
+LAMPREY_KERNEL(lamprey_bench_empty, 1) {
     (void)args;
 }
 
 // Stands for the program's work between two calls: it copies the start of the result.
-LAMPREY_KERNEL(lamprey_bench_copy, LAMPREY_LAMPORT_THREADS) {
-    const uint32_t offset = lamprey::first_offset(LAMPREY_LAMPORT_THREADS);
+LAMPREY_KERNEL(lamprey_bench_copy, 1) {
+    const uint32_t offset = lamprey::first_offset();
     if (offset < args.bytes)
         lamprey::store_private(args.output + offset,
                                lamprey::load_private<lamprey::Pack>(args.input + offset));

@@ -53,7 +53,7 @@ struct lamprey_limits tuning_choose(const struct options *options, const struct 
 static void write_section(FILE *file, const struct options *options, const struct trial *trial) {
     const struct lamprey_limits limits = tuning_choose(options, trial);
     struct lamprey_plan plan;
-    lamprey_plan_make(trial->ranks, 0, &limits, &plan);
+    lamprey_plan_make(trial->ranks, (struct lamprey_hardware){0}, &limits, &plan);
     fprintf(file, "\n# Against NCCL %s. These limits take about %zu MiB on each GPU.\n",
             label_nccl(trial->nccl).text, lamprey_divide_up(plan.scratch_bytes, 1 << 20));
     fprintf(file, "ranks = %d\nlink = %s\n", trial->ranks, lamprey_link_names[trial->link]);

@@ -54,9 +54,12 @@ CUresult DeviceGetUuid(CUuuid *uuid, CUdevice device) {
 }
 
 CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
-    if (attribute != CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        *value = architecture() / 10;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+        *value = kMultiprocessors;
+    else
         return violation(CUDA_ERROR_NOT_SUPPORTED, "an attribute that is not modelled");
-    *value = architecture() / 10;
     return check_device(device);
 }
 

@@ -56,7 +56,7 @@ class FiberPool {
     FiberPool() {
         const std::lock_guard<std::mutex> guard(driver_lock());
         if (spares().empty())
-            spares().push_back(new Fiber[LAMPREY_BARRIER_THREADS]);
+            spares().push_back(new Fiber[LAMPREY_MOST_THREADS]);
         fibers_ = spares().back();
         spares().pop_back();
     }
@@ -160,6 +160,10 @@ class Runner {
     void note_failed_poll() {
         polled_ = true;
         sometimes_switch_out();
+    }
+
+    const Grid &grid() const {
+        return grid_;
     }
 
     uint32_t block() const {
@@ -301,6 +305,14 @@ uint32_t thread_index() {
 
 uint32_t block_index() {
     return runner->block();
+}
+
+uint32_t block_threads() {
+    return runner->grid().threads;
+}
+
+uint32_t grid_blocks() {
+    return runner->grid().blocks;
 }
 
 bool block_any(bool condition) {

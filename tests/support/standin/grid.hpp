@@ -37,6 +37,8 @@ namespace lamprey {
 
 uint32_t thread_index();
 uint32_t block_index();
+uint32_t block_threads();
+uint32_t grid_blocks();
 bool block_any(bool condition);
 void await_earlier_kernels();
 void admit_next_kernel();

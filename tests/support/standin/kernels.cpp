@@ -4,7 +4,8 @@
 #define LAMPREY_DEVICE inline
 #define LAMPREY_UNROLL
 #define LAMPREY_NO_UNROLL
-#define LAMPREY_KERNEL(name, threads) extern "C" void name(const lamprey_kernel_args &args)
+#define LAMPREY_KERNEL(name, per_multiprocessor)                                                   \
+    extern "C" void name(const lamprey_kernel_args &args)
 
 namespace lamprey {
 
@@ -19,13 +20,15 @@ void store_private(uint64_t address, Value value) {
 }
 
 template <typename Word>
-Pack load_shared(uint64_t address) {
-    return standin::load_words(address, sizeof(Word));
+void load_shared(bool wanted, uint64_t address, Pack &pack) {
+    if (wanted)
+        pack = standin::load_words(address, sizeof(Word));
 }
 
 template <typename Word>
-void store_shared(uint64_t address, Pack pack) {
-    standin::store_words(address, pack, sizeof(Word));
+void store_shared(bool wanted, uint64_t address, Pack pack) {
+    if (wanted)
+        standin::store_words(address, pack, sizeof(Word));
 }
 
 // Every thread is a warp of its own, which a GPU is also free to do.

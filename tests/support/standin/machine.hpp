@@ -16,6 +16,7 @@
 namespace standin {
 
 constexpr int kMaxGpus = 16;
+constexpr int kMultiprocessors = 132;
 
 // A "gpu" is a physical number, the same in every process; a "device" is this process's ordinal.
 int gpu_count();

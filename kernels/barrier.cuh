@@ -1,0 +1,69 @@
+// What the barrier algorithms share. Each block keeps an epoch, and meets the same block of its
+// peers.
+#pragma once
+
+#include "kernels/region.cuh"
+
+namespace lamprey {
+
+// The first two words of a lamprey_block_control, which one load fetches together.
+struct alignas(uint64_t) BlockState {
+    uint32_t epoch;
+    uint32_t stopped;
+};
+
+template <uint32_t kRanks>
+class BarrierRegion : public Region<LAMPREY_BARRIER_THREADS, kRanks> {
+  public:
+    using Region<LAMPREY_BARRIER_THREADS, kRanks>::Region;
+
+    LAMPREY_DEVICE BlockState load_state() const {
+        return load_private<BlockState>(this->args().own_region + control_offset());
+    }
+
+    // Call only after a block barrier that follows every thread's load_state.
+    LAMPREY_DEVICE void store_state(uint32_t epoch, bool stopped) const {
+        if (thread_index() == 0)
+            store_private(this->args().own_region + control_offset(), BlockState{epoch, stopped});
+    }
+
+    // Meets the same block of every peer at `step`; afterwards all that they pushed before it is
+    // visible. False when stopped.
+    LAMPREY_DEVICE bool barrier(uint32_t step) const {
+        const lamprey_kernel_args &args = this->args();
+        // Puts every thread's pushes and reads before the releases below.
+        block_any(false);
+        bool stopped = false;
+        const uint32_t peer = thread_index();
+        if (peer + 1 < this->ranks()) {
+            // Pairs with the acquire below, on the peer.
+            store_release(args.peer_regions[peer] + flag_offset(args.rank), step);
+            // Pairs with the peer's release. It may be a step ahead already, and steps wrap.
+            const uint64_t flag = args.own_region + flag_offset(this->rank_of_peer(peer));
+            for (uint32_t polls = 0; !stopped && int32_t(load_acquire(flag) - step) < 0;)
+                stopped = this->should_stop(polls);
+        }
+        // Puts every thread's later accesses after the acquires above.
+        return !block_any(stopped);
+    }
+
+    // Fills `packs` by rank, with `own` in this rank's place.
+    LAMPREY_DEVICE void collect(uint32_t bank, uint32_t offset, Pack own,
+                                Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        fill(packs, Pack{});
+        this->fetch(bank, offset, Everyone(), packs);
+        this->insert_own(own, packs);
+    }
+
+  private:
+    static LAMPREY_DEVICE uint32_t control_offset() {
+        return block_index() * sizeof(lamprey_block_control);
+    }
+
+    static LAMPREY_DEVICE uint32_t flag_offset(uint32_t source) {
+        return control_offset() + offsetof(lamprey_block_control, arrived) +
+               source * sizeof(uint32_t);
+    }
+};
+
+} // namespace lamprey
