@@ -6,7 +6,7 @@
 //
 // Two banks suffice. A thread pushes for call n + 2 after it has finished n + 1, which needed a
 // push that the peer made after its kernel for n had ended. This assumes that the end of a kernel
-// performs its stores to local memory, here the emptying of n's slots.
+// performs its loads and stores, here of n's slots, as every GPU sees them; see docs/protocols.md.
 #pragma once
 
 #include "kernels/region.cuh"

@@ -62,9 +62,21 @@ if HAVE_RANKS
 check_PROGRAMS += tests/gpu/run_scenarios
 tests_gpu_run_scenarios_SOURCES = \
 	tests/gpu/collectives.c \
-	tests/gpu/collectives.h \
-	tests/gpu/run_scenarios.c
+	tests/gpu/early_launch.c \
+	tests/gpu/fatbin.S \
+	tests/gpu/kernels.c \
+	tests/gpu/kernels.h \
+	tests/gpu/residency.c \
+	tests/gpu/run_scenarios.c \
+	tests/gpu/scenarios.h
 tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
+
+EXTRA_DIST += tests/gpu/kernels.cu
+CLEANFILES += tests/gpu/kernels.fatbin
+tests/gpu/fatbin.$(OBJEXT): tests/gpu/kernels.fatbin
+tests/gpu/kernels.fatbin: tests/gpu/kernels.cu config.h
+	$(AM_V_at)$(MKDIR_P) tests/gpu
+	$(AM_V_GEN)$(MAKE_FATBIN) -o $@ $(top_srcdir)/tests/gpu/kernels.cu
 
 check_PROGRAMS += tests/clients/plain_sum
 tests_clients_plain_sum_LDADD = $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "plugin/core/team.h"
+#include "plugin/core/handover.h"
 
 bool lamprey_batch_reserve(struct lamprey_batch *batch) {
     const size_t capacity = 2 * batch->capacity + LAMPREY_MAX_RANKS;
@@ -70,28 +70,15 @@ CUresult lamprey_batch_open(struct lamprey_team *team, bool fork) {
     return result;
 }
 
-/* On a fork, other work would follow the same predecessor, and be admitted with us. */
-static bool may_hand_over(const struct lamprey_team *team, struct lamprey_grid grid) {
-    const struct lamprey_batch *batch = &team->batch;
-    return team->order.capturing && team->admits_early && batch->count == 1 &&
-           batch->runner == batch->streams[0] && 2 * grid.blocks <= team->plan.room &&
-           grid.blocks * grid.threads <= LAMPREY_SMALL_GRID_THREADS;
-}
-
 static CUresult launch_in_context(struct lamprey_team *team, const struct lamprey_call *call) {
     const enum lamprey_algorithm algorithm =
         lamprey_limits_route(&team->plan.limits, call->type, call->bytes);
-    const struct lamprey_launch launch = {
-        algorithm, lamprey_plan_grid(&team->plan, algorithm, call->type, call->bytes),
-        team->batch.runner};
-    const bool hands_over = may_hand_over(team, launch.grid);
-    LAMPREY_TRY(lamprey_order_note_launch(&team->order));
-    if (hands_over)
-        lamprey_handover_prepare(&team->handover, launch.stream);
-    LAMPREY_TRY(lamprey_team_launch(team, &launch, call));
-    if (hands_over)
-        lamprey_handover_note(&team->handover, launch.stream);
-    return CUDA_SUCCESS;
+    const struct lamprey_launch launch =
+        lamprey_kernels_shape(&team->plan, algorithm, call, team->batch.runner);
+    if (!team->order.capturing)
+        return lamprey_team_launch(team, &launch, call);
+    LAMPREY_TRY(lamprey_order_note_captured_launch(&team->order));
+    return lamprey_handover_launch(team, launch, call);
 }
 
 CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call) {

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 struct lamprey_driver lamprey_cu;
+struct lamprey_driver_edges lamprey_cu_edges;
 
 static PFN_cuGetProcAddress_v12000 get_proc_address;
 static struct lamprey_reason load_failure;
@@ -23,6 +24,19 @@ static void *require(const char *name, int version) {
     return function;
 }
 
+/* Asked for a version that it does not know, a driver may give an older signature. */
+static void load_edges(struct lamprey_driver_edges *edges) {
+    int version = 0;
+    if (lamprey_cu.DriverGetVersion(&version) != CUDA_SUCCESS || version < LAMPREY_EDGES_VERSION)
+        return;
+    edges->GraphNodeGetDependencies =
+        lamprey_driver_find("cuGraphNodeGetDependencies", LAMPREY_EDGES_VERSION);
+    edges->StreamUpdateCaptureDependencies =
+        lamprey_driver_find("cuStreamUpdateCaptureDependencies", LAMPREY_EDGES_VERSION);
+    edges->are_known =
+        edges->GraphNodeGetDependencies != NULL && edges->StreamUpdateCaptureDependencies != NULL;
+}
+
 static void load(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (library == NULL) {
@@ -37,6 +51,8 @@ static void load(void) {
 #define REQUIRE(name, version)                                                                     \
     lamprey_cu.name = (PFN_cu##name##_v##version)require("cu" #name, version);
     LAMPREY_DRIVER_FUNCTIONS(REQUIRE)
+    if (load_failure.text[0] == '\0')
+        load_edges(&lamprey_cu_edges);
 }
 
 bool lamprey_driver_load(struct lamprey_reason *why) {

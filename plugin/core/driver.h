@@ -60,6 +60,7 @@
     X(GraphRetainUserObject, 11030)                                                                \
     X(GraphKernelNodeGetParams, 12000)                                                             \
     X(GraphKernelNodeSetParams, 12000)                                                             \
+    X(GraphNodeGetType, 10000)                                                                     \
     X(GraphAddEmptyNode, 10000)                                                                    \
     X(GraphAddEventRecordNode, 11010)                                                              \
     X(GraphAddDependencies, 10000)                                                                 \
@@ -71,8 +72,31 @@ struct lamprey_driver {
     LAMPREY_DRIVER_FUNCTIONS(LAMPREY_DRIVER_FIELD)
 };
 
+/* CUgraphEdgeData and what takes it, which came with CUDA 12.3. */
+struct lamprey_edge {
+    unsigned char from_port;
+    unsigned char to_port;
+    unsigned char type;
+    unsigned char reserved[5];
+};
+
+enum {
+    LAMPREY_EDGES_VERSION = 12030,
+    LAMPREY_EDGE_PROGRAMMATIC = 1,
+    LAMPREY_PORT_LAUNCH_ORDER = 2
+};
+
+struct lamprey_driver_edges {
+    bool are_known;
+    CUresult (*GraphNodeGetDependencies)(CUgraphNode, CUgraphNode *, struct lamprey_edge *,
+                                         size_t *);
+    CUresult (*StreamUpdateCaptureDependencies)(CUstream, CUgraphNode *,
+                                                const struct lamprey_edge *, size_t, unsigned);
+};
+
 /* Valid once lamprey_driver_load has succeeded. */
 extern struct lamprey_driver lamprey_cu;
+extern struct lamprey_driver_edges lamprey_cu_edges;
 
 /* Loads the driver on the first call and repeats the outcome on later ones. */
 bool lamprey_driver_load(struct lamprey_reason *why);

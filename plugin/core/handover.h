@@ -1,27 +1,15 @@
 /*
- * A kernel of ours normally lets its successor start only once it has heard from every peer, since
- * a large successor could fill the GPU and keep out a kernel that a peer is waiting for. In a
- * capture we see when both are small ones of our own, and then let it start at once, which
- * hides its launch behind the exchange. It still waits for its predecessor before touching memory.
- *
- * Call these around the captured launch of a small grid, with the team's context current. A failure
- * only costs that gain.
+ * Hides the launch of a small captured kernel behind its predecessor: it starts as soon as that has
+ * begun, and waits for its end before touching memory. Otherwise nothing starts early beside a
+ * kernel that may still be waiting, since it could keep out one that a peer is waiting for.
  */
 #ifndef LAMPREY_CORE_HANDOVER_H
 #define LAMPREY_CORE_HANDOVER_H
 
-#include "plugin/core/driver.h"
+#include "plugin/core/team.h"
 
-/* Four multiprocessors' worth. */
-enum { LAMPREY_SMALL_GRID_THREADS = 4096 };
-
-/* The team's newest small kernel in a capture. */
-struct lamprey_handover {
-    cuuint64_t capture;
-    CUgraphNode node;
-};
-
-void lamprey_handover_prepare(const struct lamprey_handover *handover, CUstream stream);
-void lamprey_handover_note(struct lamprey_handover *handover, CUstream stream);
+/* As lamprey_team_launch, within the team's open batch in a capture. */
+CUresult lamprey_handover_launch(struct lamprey_team *team, struct lamprey_launch launch,
+                                 const struct lamprey_call *call);
 
 #endif

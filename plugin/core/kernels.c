@@ -6,12 +6,8 @@
 #include "config.h"
 #include "plugin/core/hash.h"
 
-enum {
-    /* The first architecture whose code holds the wait that a dependent launch needs. */
-    DEPENDENT_LAUNCH_ARCH = 90,
-    /* The first driver that can capture such a launch. */
-    DEPENDENT_LAUNCH_DRIVER = 12030,
-};
+/* The first architecture whose code holds the wait that a dependent launch needs. */
+enum { DEPENDENT_LAUNCH_ARCH = 90 };
 
 extern const unsigned char lamprey_fatbin[];
 extern const unsigned char lamprey_fatbin_end[];
@@ -73,11 +69,10 @@ static CUresult load_type(CUlibrary library, int algorithm, int type, int ranks,
 }
 
 static CUresult load_all(const struct lamprey_plan *plan, struct lamprey_kernels *kernels) {
-    int driver;
     CUlibrary library;
-    LAMPREY_TRY(lamprey_cu.DriverGetVersion(&driver));
     LAMPREY_TRY(load_library(&library));
-    kernels->dependent_launch = driver >= DEPENDENT_LAUNCH_DRIVER;
+    /* Other drivers cannot capture such a launch. */
+    kernels->dependent_launch = lamprey_cu_edges.are_known;
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
         for (int type = 0; type < LAMPREY_TYPES && plan->regions[algorithm].bytes != 0; type++)
             if (lamprey_algorithm_takes(algorithm, type))
@@ -89,6 +84,15 @@ bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernel
                           struct lamprey_reason *why) {
     return lamprey_driver_check(load_all(plan, kernels),
                                 "loading the kernels (built for " LAMPREY_BUILT_FOR ")", why);
+}
+
+struct lamprey_launch lamprey_kernels_shape(const struct lamprey_plan *plan,
+                                            enum lamprey_algorithm algorithm,
+                                            const struct lamprey_call *call, CUstream stream) {
+    return (struct lamprey_launch){.algorithm = algorithm,
+                                   .grid =
+                                       lamprey_plan_grid(plan, algorithm, call->type, call->bytes),
+                                   .stream = stream};
 }
 
 CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
@@ -104,7 +108,7 @@ CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
                                    .blockDimZ = 1,
                                    .hStream = launch->stream,
                                    .attrs = &dependent,
-                                   .numAttrs = kernels->dependent_launch};
+                                   .numAttrs = kernels->dependent_launch && !launch->has_own_edge};
     void *parameters[] = {args};
     CUfunction function = args->op == LAMPREY_SUM ? kernels->sums[launch->algorithm][type]
                                                   : kernels->general[launch->algorithm][type];

@@ -10,6 +10,7 @@ struct lamprey_launch {
     enum lamprey_algorithm algorithm;
     struct lamprey_grid grid;
     CUstream stream;
+    bool has_own_edge; /* in a capture, which then needs no launch attribute */
 };
 
 struct lamprey_kernels {
@@ -24,6 +25,10 @@ uint64_t lamprey_kernels_fingerprint(void);
 /* Loads all that `plan` can launch, since loading later could wait for a kernel that spins. */
 bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernels *kernels,
                           struct lamprey_reason *why);
+
+struct lamprey_launch lamprey_kernels_shape(const struct lamprey_plan *plan,
+                                            enum lamprey_algorithm algorithm,
+                                            const struct lamprey_call *call, CUstream stream);
 
 CUresult lamprey_kernels_launch(const struct lamprey_kernels *kernels,
                                 const struct lamprey_launch *launch, enum lamprey_type type,

@@ -10,12 +10,6 @@ enum { GRAPH_RELEASE_WAIT_MS = 1000 };
 /* CUDA_ERROR_LOSSY_QUERY, which headers before 12.3 lack. */
 #define LOSSY_QUERY ((CUresult)402)
 
-/* The nodes that a capturing stream's next operation will depend on. */
-struct frontier {
-    const CUgraphNode *nodes;
-    size_t count;
-};
-
 CUresult lamprey_order_init(struct lamprey_order *order, bool graph_events) {
     order->graph_events = graph_events;
     LAMPREY_TRY(lamprey_cu.StreamCreate(&order->side, CU_STREAM_NON_BLOCKING));
@@ -99,18 +93,24 @@ static CUresult move_record(struct lamprey_order *order, CUgraphNode newest) {
     return CUDA_SUCCESS;
 }
 
+CUresult lamprey_order_frontier(CUstream stream, struct lamprey_frontier *frontier) {
+    CUstreamCaptureStatus status;
+    const CUresult result = lamprey_cu.StreamGetCaptureInfo(stream, &status, NULL, NULL,
+                                                            &frontier->nodes, &frontier->count);
+    if (result == LOSSY_QUERY) {
+        frontier->count = 0;
+        return CUDA_SUCCESS;
+    }
+    LAMPREY_TRY(result);
+    return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? CUDA_SUCCESS
+                                                     : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+}
+
 static CUresult leave_capture(struct lamprey_order *order, CUstream stream) {
     struct lamprey_capture *capture = &order->captures[0];
-    CUstreamCaptureStatus status;
-    struct frontier frontier;
-    const CUresult result = lamprey_cu.StreamGetCaptureInfo(stream, &status, NULL, NULL,
-                                                            &frontier.nodes, &frontier.count);
-    /* Annotated edges are the program's own, so the operation captured nothing. */
-    if (result == LOSSY_QUERY)
-        return CUDA_SUCCESS;
-    LAMPREY_TRY(result);
-    if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
-        return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    struct lamprey_frontier frontier;
+    LAMPREY_TRY(lamprey_order_frontier(stream, &frontier));
+    /* The operation captured nothing. */
     if (frontier.count == 0)
         return CUDA_SUCCESS;
 
@@ -161,9 +161,9 @@ static CUresult make_token(struct lamprey_order *order) {
     return CUDA_SUCCESS;
 }
 
-CUresult lamprey_order_note_launch(struct lamprey_order *order) {
+CUresult lamprey_order_note_captured_launch(struct lamprey_order *order) {
     struct lamprey_capture *capture = &order->captures[0];
-    if (!order->capturing || capture->holds_token)
+    if (capture->holds_token)
         return CUDA_SUCCESS;
     if (order->token == NULL)
         LAMPREY_TRY(make_token(order));

@@ -18,10 +18,18 @@ struct lamprey_capture {
     bool holds_token;
     cuuint64_t id;
     CUgraph graph;
-    CUstream side;      /* made on demand, and passed on to the capture that replaces this one */
-    CUgraphNode latest; /* the newest operation; NULL before the first */
-    CUstream stream;    /* the one that `latest` was captured on */
-    CUgraphNode record; /* records `finished` after `latest`; NULL without graph events */
+    CUstream side;        /* made on demand, and passed on to the capture that replaces this one */
+    CUgraphNode latest;   /* the newest operation; NULL before the first */
+    CUstream stream;      /* the one that `latest` was captured on */
+    CUgraphNode record;   /* records `finished` after `latest`; NULL without graph events */
+    CUgraphNode ours;     /* the newest kernel of our own, or NULL */
+    bool ours_hands_over; /* see handover.h */
+};
+
+/* The nodes that a capturing stream's next operation will depend on. */
+struct lamprey_frontier {
+    const CUgraphNode *nodes;
+    size_t count;
 };
 
 struct lamprey_order {
@@ -56,8 +64,11 @@ CUresult lamprey_order_link(struct lamprey_order *order, CUstream source, CUstre
 /* Between enter and leave: a stream on which work can run beside the entered one. */
 CUresult lamprey_order_side_stream(struct lamprey_order *order, CUstream *side);
 
-/* Between enter and leave: says that one of our kernels is about to be launched. */
-CUresult lamprey_order_note_launch(struct lamprey_order *order);
+/* Between enter and leave in a capture: says that one of our kernels is about to be launched. */
+CUresult lamprey_order_note_captured_launch(struct lamprey_order *order);
+
+/* Of a capturing stream. It is empty if the program has annotated the edges. */
+CUresult lamprey_order_frontier(CUstream stream, struct lamprey_frontier *frontier);
 
 /* Whether a graph could be running that `finished` does not follow. */
 bool lamprey_order_misses_replays(const struct lamprey_order *order);

@@ -2,7 +2,12 @@
 
 #include <limits.h>
 
-enum { HOPPER = 9, WARP_THREADS = 32 };
+enum {
+    HOPPER = 9,
+    WARP_THREADS = 32,
+    /* Four multiprocessors' worth. */
+    SMALL_GRID_THREADS = 4096,
+};
 
 static size_t tile_bytes(const struct lamprey_algorithm_traits *traits) {
     return (size_t)traits->threads * LAMPREY_PACK_BYTES;
@@ -61,10 +66,18 @@ struct lamprey_grid lamprey_plan_grid(const struct lamprey_plan *plan,
     const size_t sent = bytes * lamprey_algorithm_spread(algorithm, type);
     const size_t tiles =
         lamprey_smaller(tiles_per_slot(traits, plan->ranks, sent), tiles_per_turn(plan, traits));
-    if (tiles <= plan->room)
+    /* Starting early, as a small grid can, outweighs blocks of twice the width. */
+    const bool can_be_small = traits->is_lamport && tiles * traits->threads <= SMALL_GRID_THREADS &&
+                              tiles <= (size_t)plan->room / 2 * 2;
+    const size_t most_blocks = can_be_small ? plan->room / 2 : plan->room;
+    if (tiles <= most_blocks)
         return (struct lamprey_grid){(unsigned)tiles, traits->threads};
     const size_t warps = tiles * traits->threads / WARP_THREADS;
-    const size_t width = lamprey_divide_up(warps, plan->room);
+    const size_t width = lamprey_divide_up(warps, most_blocks);
     return (struct lamprey_grid){(unsigned)lamprey_divide_up(warps, width),
                                  (unsigned)width * WARP_THREADS};
+}
+
+bool lamprey_plan_is_small(const struct lamprey_plan *plan, struct lamprey_grid grid) {
+    return grid.blocks <= plan->room / 2 && grid.blocks * grid.threads <= SMALL_GRID_THREADS;
 }

@@ -41,4 +41,7 @@ struct lamprey_grid lamprey_plan_grid(const struct lamprey_plan *plan,
                                       enum lamprey_algorithm algorithm, enum lamprey_type type,
                                       size_t bytes);
 
+/* Whether two such grids may wait on a GPU together. */
+bool lamprey_plan_is_small(const struct lamprey_plan *plan, struct lamprey_grid grid);
+
 #endif

@@ -38,10 +38,8 @@ static bool run_round(struct lamprey_team *team, size_t words, int round, int64_
 
     const struct lamprey_call call = {buffer, buffer, words * sizeof *buffer, LAMPREY_F32,
                                       LAMPREY_SUM};
-    const enum lamprey_algorithm algorithm = round / LAMPREY_BANKS;
-    const struct lamprey_launch launch = {
-        algorithm, lamprey_plan_grid(&team->plan, algorithm, call.type, call.bytes),
-        team->order.side};
+    const struct lamprey_launch launch =
+        lamprey_kernels_shape(&team->plan, round / LAMPREY_BANKS, &call, team->order.side);
     if (!lamprey_driver_check(lamprey_team_launch(team, &launch, &call), "launching the probe",
                               why) ||
         !await_kernel(team, deadline, why))

@@ -8,7 +8,6 @@
 #include <stdatomic.h>
 
 #include "plugin/core/batch.h"
-#include "plugin/core/handover.h"
 #include "plugin/core/kernels.h"
 #include "plugin/core/scratch.h"
 #include "plugin/core/suspension.h"
@@ -36,7 +35,6 @@ struct lamprey_team {
     struct lamprey_kernel_args args[LAMPREY_ALGORITHMS]; /* all but the call's own fields */
     struct lamprey_order order;
     struct lamprey_batch batch;
-    struct lamprey_handover handover;
     struct lamprey_suspension suspension;
     struct lamprey_board *board;
     struct lamprey_host_page *host;

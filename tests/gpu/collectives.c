@@ -1,5 +1,5 @@
 /* Every collective that we only pass on reaches NCCL with its arguments intact. */
-#include "tests/gpu/collectives.h"
+#include "tests/gpu/scenarios.h"
 
 #include "tests/scenarios/job.h"
 

@@ -10,15 +10,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tests/gpu/collectives.h"
+#include "tests/gpu/scenarios.h"
 #include "tests/scenarios/job.h"
 #include "tools/support/world_mpi.h"
 
 static const struct scenario contract[] = {CONTRACT_SCENARIOS(SCENARIO_ROW)
-                                               SCENARIO_ROW(other_collectives, 0){0}};
-static const struct scenario plugin_only[] = {PLUGIN_SCENARIOS(SCENARIO_ROW)
-                                                  SCENARIO_ROW(replay_after_abort, 0){0}};
-static const struct scenario own_world[] = {WORLD_SCENARIOS(SCENARIO_ROW){0}};
+                                               GPU_CONTRACT_SCENARIOS(SCENARIO_ROW){0}};
+static const struct scenario plugin_only[] = {PLUGIN_SCENARIOS(SCENARIO_ROW) GPU_PLUGIN_SCENARIOS(
+    SCENARIO_ROW) SCENARIO_ROW(replay_after_abort, 0){0}};
+static const struct scenario own_world[] = {WORLD_SCENARIOS(SCENARIO_ROW)
+                                                GPU_WORLD_SCENARIOS(SCENARIO_ROW){0}};
 
 static void list(const struct scenario *scenario) {
     for (; scenario->name != NULL; scenario++)

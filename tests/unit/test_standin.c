@@ -54,8 +54,8 @@ static CUresult push_to(CUdeviceptr peer, int launcher) {
                                        .ranks = 2,
                                        .peer_regions = {peer}};
     gpu_use(launcher);
-    const struct lamprey_launch launch = {
-        LAMPREY_LAMPORT_ONE_SHOT, {1, LAMPREY_LAMPORT_THREADS}, NULL};
+    const struct lamprey_launch launch = {.algorithm = LAMPREY_LAMPORT_ONE_SHOT,
+                                          .grid = {1, LAMPREY_LAMPORT_THREADS}};
     LAMPREY_TRY(lamprey_kernels_launch(&kernels, &launch, LAMPREY_F32, &args));
     return cu.StreamSynchronize(NULL);
 }

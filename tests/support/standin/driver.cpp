@@ -27,14 +27,17 @@ bool is_made_to_fail(const std::string &name) {
     return has_fault("fail:" + name);
 }
 
-#define STANDIN_ENTRY(name, version)                                                               \
-    {"cu" #name, version,                                                                          \
-     reinterpret_cast<void *>(static_cast<PFN_cu##name##_v##version>([](auto... arguments) {       \
+#define STANDIN_ENTRY_AS(name, version, Pointer, function)                                         \
+    {"cu" #name, version, reinterpret_cast<void *>(static_cast<Pointer>([](auto... arguments) {    \
          if (is_made_to_fail("cu" #name))                                                          \
              return CUDA_ERROR_OUT_OF_MEMORY;                                                      \
          const std::lock_guard<std::mutex> guard(driver_lock());                                   \
-         return name(arguments...);                                                                \
+         return function(arguments...);                                                            \
      }))},
+#define STANDIN_ENTRY(name, version)                                                               \
+    STANDIN_ENTRY_AS(name, version, PFN_cu##name##_v##version, name)
+#define STANDIN_EDGE_ENTRY(name, function)                                                         \
+    STANDIN_ENTRY_AS(name, LAMPREY_EDGES_VERSION, decltype(lamprey_driver_edges::name), function)
 
 } // namespace
 
@@ -68,7 +71,9 @@ CUresult GetErrorName(CUresult error, const char **name) {
 CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cuuint64_t /*flags*/,
                              CUdriverProcAddressQueryResult * /*symbolStatus*/) {
     using namespace standin;
-    static const Function functions[] = {GPU_FUNCTIONS(STANDIN_ENTRY)};
+    static const Function functions[] = {
+        GPU_FUNCTIONS(STANDIN_ENTRY) STANDIN_EDGE_ENTRY(GraphNodeGetDependencies, GraphNodeGetEdges)
+            STANDIN_EDGE_ENTRY(StreamUpdateCaptureDependencies, StreamUpdateCaptureEdges)};
     for (const Function &function : functions) {
         if (std::strcmp(function.name, symbol) == 0 && function.version == cudaVersion) {
             *pfn = function.address;

@@ -22,6 +22,9 @@ namespace standin {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name being declared
 #define STANDIN_DECLARE(name, version) std::remove_pointer_t<PFN_cu##name##_v##version> name;
 GPU_FUNCTIONS(STANDIN_DECLARE)
+std::remove_pointer_t<decltype(lamprey_driver_edges::GraphNodeGetDependencies)> GraphNodeGetEdges;
+std::remove_pointer_t<decltype(lamprey_driver_edges::StreamUpdateCaptureDependencies)>
+    StreamUpdateCaptureEdges;
 
 std::mutex &driver_lock();
 

@@ -1,6 +1,7 @@
 // Capture and replay.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "tests/support/standin/streams.hpp"
 
@@ -36,6 +37,7 @@ CUgraphNode add_node(CUgraph graph, CUgraphNode_st node, const CUgraphNode *afte
 }
 
 void capture_node(CUstream stream, CUgraphNode_st node) {
+    node.edge = std::exchange(stream->edge, {});
     stream->frontier = {add_node(stream->capture, std::move(node), stream->frontier.data(),
                                  stream->frontier.size())};
 }
@@ -89,6 +91,28 @@ CUresult StreamUpdateCaptureDependencies(CUstream stream, CUgraphNode *nodes, si
     if (flags == CU_STREAM_ADD_CAPTURE_DEPENDENCIES)
         frontier.insert(stream->frontier.begin(), stream->frontier.end());
     stream->frontier.assign(frontier.begin(), frontier.end());
+    return CUDA_SUCCESS;
+}
+
+CUresult StreamUpdateCaptureEdges(CUstream stream, CUgraphNode *nodes, const lamprey_edge *edges,
+                                  size_t count, unsigned flags) {
+    if (count != 1 || nodes[0]->args == nullptr)
+        return violation(CUDA_ERROR_INVALID_VALUE, "annotating more than one kernel's edge");
+    LAMPREY_TRY(resolve(&stream));
+    stream->edge = edges[0];
+    return StreamUpdateCaptureDependencies(stream, nodes, count, flags);
+}
+
+CUresult GraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
+    *type = node->args != nullptr ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_HOST;
+    return CUDA_SUCCESS;
+}
+
+CUresult GraphNodeGetEdges(CUgraphNode node, CUgraphNode *earlier, lamprey_edge *edges,
+                           size_t *count) {
+    *count = std::min(*count, node->after.size());
+    std::copy_n(node->after.begin(), *count, earlier);
+    std::fill_n(edges, *count, node->edge);
     return CUDA_SUCCESS;
 }
 

@@ -11,7 +11,7 @@ int standin_live_objects(void);
 /* How many launches were of a kernel whose name contains `part`. */
 int standin_launches(const char *part);
 
-/* How many captured kernels were changed to admit their successor at once. */
+/* How many captured kernels start as soon as their predecessor has begun. */
 int standin_handovers(void);
 
 /* Replaces STANDIN_FAULT. Call it while nothing runs. */

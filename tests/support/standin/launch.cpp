@@ -28,6 +28,8 @@ std::map<std::pair<CUkernel, CUcontext>, CUfunc_st> &functions() {
     return all;
 }
 
+constexpr unsigned char kProgrammaticPort = 1;
+
 int handovers;
 
 void run_in(CUcontext context, Grid grid) {
@@ -82,21 +84,23 @@ CUresult FuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction
 CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
                         void ** /*extra*/) {
     LAMPREY_TRY(require_context(function->context, "a kernel"));
-    if (config->numAttrs != 0 && architecture() < 90)
-        return violation(CUDA_ERROR_INVALID_VALUE, "a dependent launch of code that cannot wait");
-    const auto args = std::make_shared<lamprey_kernel_args>(
-        *static_cast<const lamprey_kernel_args *>(parameters[0]));
-    const Work work = [function, args, launch = *config] {
-        run_in(function->context, {function->kernel->body,
-                                   *args,
-                                   launch.gridDimX,
-                                   launch.blockDimX,
-                                   launch.numAttrs != 0,
-                                   {}});
-    };
-    function->launches++;
     CUstream stream = config->hStream;
     LAMPREY_TRY(resolve(&stream));
+    const bool has_own_edge = stream->edge.type == LAMPREY_EDGE_PROGRAMMATIC;
+    const bool is_dependent = config->numAttrs != 0 || has_own_edge;
+    if (is_dependent && architecture() < 90)
+        return violation(CUDA_ERROR_INVALID_VALUE, "a dependent launch of code that cannot wait");
+    handovers += has_own_edge;
+    if (config->numAttrs != 0 && stream->capture != nullptr)
+        stream->edge = {kProgrammaticPort, 0, LAMPREY_EDGE_PROGRAMMATIC, {}};
+    const auto args = std::make_shared<lamprey_kernel_args>(
+        *static_cast<const lamprey_kernel_args *>(parameters[0]));
+    const Work work = [function, args, is_dependent, launch = *config] {
+        run_in(
+            function->context,
+            {function->kernel->body, *args, launch.gridDimX, launch.blockDimX, is_dependent, {}});
+    };
+    function->launches++;
     LAMPREY_TRY(enqueue(stream, work));
     if (stream->capture != nullptr)
         stream->frontier[0]->args = args;

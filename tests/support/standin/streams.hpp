@@ -13,6 +13,7 @@ struct CUgraphNode_st {
     std::set<CUgraphNode> after{};
     std::shared_ptr<lamprey_kernel_args> args{}; // of a kernel, which reads them when it runs
     void *parameter = nullptr;
+    lamprey_edge edge{}; // from all of `after`
 };
 
 struct CUgraph_st {
@@ -29,6 +30,7 @@ struct CUstream_st {
     standin::TaskRef tail;
     CUgraph capture = nullptr;
     std::vector<CUgraphNode> frontier;
+    lamprey_edge edge{}; // from the frontier to the next node
 };
 
 struct CUevent_st {
