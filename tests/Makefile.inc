@@ -39,6 +39,7 @@ EXTRA_DIST += $(script_tests) \
 CLEANFILES += tests/gpu.lock
 
 include $(top_srcdir)/tests/fixtures/Makefile.inc
+include $(top_srcdir)/tests/models/Makefile.inc
 
 check_LIBRARIES += tests/libscenarios.a
 tests_libscenarios_a_SOURCES = \

@@ -1,0 +1,8 @@
+TESTS += tests/models/spin.test
+EXTRA_DIST += \
+	tests/models/activation.pml \
+	tests/models/barrier.pml \
+	tests/models/common.pml \
+	tests/models/kernel.pml \
+	tests/models/lamport.pml \
+	tests/models/spin.test
