@@ -6,7 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { NCCL_ABI_LOG_INFO = 3, NCCL_ABI_SUBSYSTEM_INIT = 0x1, NCCL_ABI_ALL_REDUCE = 4 };
+#define NCCL_ABI_SUBSYSTEM_ALL (~0UL)
+enum {
+    NCCL_ABI_LOG_WARN = 2,
+    NCCL_ABI_LOG_INFO = 3,
+    NCCL_ABI_SUBSYSTEM_INIT = 0x1,
+    NCCL_ABI_ALL_REDUCE = 4
+};
 
 /* Rows and a column of the cost table, which is one array of floats in spite of its type. */
 enum { NCCL_ABI_COLLNET_CHAIN = 3, NCCL_ABI_NVLS = 4, NCCL_ABI_NVLS_TREE = 5, NCCL_ABI_SIMPLE = 2 };

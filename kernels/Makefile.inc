@@ -16,6 +16,7 @@ kernel_sources = \
 	kernels/region.cuh \
 	kernels/stripes.cuh \
 	kernels/types.cuh \
+	kernels/wait.cuh \
 	kernels/words.cuh
 
 EXTRA_DIST += $(kernel_sources)

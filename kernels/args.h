@@ -36,6 +36,7 @@ enum lamprey_op {
     LAMPREY_MINIMUM,
     LAMPREY_MAXIMUM,
     LAMPREY_AVERAGE,
+    LAMPREY_OPS
 };
 
 /* A barrier block's protocol state, on a cache line of its own. */
@@ -58,17 +59,26 @@ enum {
     LAMPREY_BANKS = 2,
 };
 
-/* In host memory. */
+/* The low bits of a request end every long wait. The rest number the host's newest question. */
+enum { LAMPREY_STOPPED = 1, LAMPREY_INTERRUPTED = 2, LAMPREY_QUESTION = 4 };
+
+/* In host memory. The host writes the request, and a thread in a long wait all the rest. */
 struct lamprey_stop_words {
-    uint32_t requested; /* by the host; non-zero ends every long wait */
-    uint32_t obeyed;    /* set by a thread that has given up a wait */
+    uint32_t request;
+    uint32_t obeyed; /* set by a thread that has given up */
+    /* The answer, which describes the call. */
+    uint32_t call;
+    uint32_t bytes;
+    uint32_t type;
+    uint32_t op;
+    uint32_t missed[LAMPREY_MAX_RANKS]; /* the last question at which each rank was missing */
 };
 
 struct lamprey_kernel_args {
     uint64_t input;
     uint64_t output;
     uint64_t own_region;
-    uint64_t stop_words;
+    uint64_t call_counter; /* a word of local scratch */
     uint32_t bytes;
     uint32_t bank_bytes;
     uint32_t rank;
@@ -77,6 +87,9 @@ struct lamprey_kernel_args {
     uint32_t admission; /* an enum lamprey_admission */
     /* Entry i is rank (rank + 1 + i) % ranks, so that no two ranks start on the same peer. */
     uint64_t peer_regions[LAMPREY_MAX_RANKS - 1];
+    /* Only a long wait reads these, so they lie past the cache lines that every call needs. */
+    uint64_t stop_words;
+    uint64_t type; /* for the answer */
 };
 
 #endif

@@ -39,9 +39,10 @@ class BarrierRegion : public Region<LAMPREY_BARRIER_THREADS, kRanks> {
             // Pairs with the acquire below, on the peer.
             store_release(args.peer_regions[peer] + flag_offset(args.rank), step);
             // Pairs with the peer's release. It may be a step ahead already, and steps wrap.
-            const uint64_t flag = args.own_region + flag_offset(this->rank_of_peer(peer));
-            for (uint32_t polls = 0; !stopped && int32_t(load_acquire(flag) - step) < 0;)
-                stopped = this->should_stop(polls);
+            const uint32_t rank = this->rank_of_peer(peer);
+            const uint64_t flag = args.own_region + flag_offset(rank);
+            for (Wait wait; !stopped && int32_t(load_acquire(flag) - step) < 0;)
+                stopped = wait.should_stop(args, [&] { return 1U << rank; });
         }
         // Puts every thread's later accesses after the acquires above.
         return !block_any(stopped);

@@ -27,13 +27,16 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
         if (state.stopped == 0)
             region.push_to_all(bank, offset, pack);
     }
-    if (state.stopped != 0)
-        return;
 
-    const bool met = region.barrier(state.epoch + 1);
-    region.store_state(state.epoch + 1, !met);
-    if (!met)
+    bool met = state.stopped == 0;
+    if (met) {
+        met = region.barrier(state.epoch + 1);
+        region.store_state(state.epoch + 1, !met);
+    }
+    if (!met) {
+        Message<Type>::spoil(args, first, stride);
         return;
+    }
     region.admit_next();
 
     LAMPREY_NO_UNROLL

@@ -24,10 +24,8 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
     region.begin();
     const BlockState state = region.load_state();
     stripes.scatter(state.stopped != 0, kScatterBank, load);
-    if (state.stopped != 0)
-        return;
 
-    bool met = region.barrier(state.epoch + 1);
+    bool met = state.stopped == 0 && region.barrier(state.epoch + 1);
     if (met) {
         region.admit_next();
         stripes.for_each_own([&](uint32_t slot, uint32_t offset) {
@@ -40,9 +38,12 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
         });
         met = region.barrier(state.epoch + 2);
     }
-    region.store_state(state.epoch + 2, !met);
-    if (!met)
+    if (state.stopped == 0)
+        region.store_state(state.epoch + 2, !met);
+    if (!met) {
+        stripes.template spoil<Message<Type>>();
         return;
+    }
 
     stripes.for_each([&](uint32_t slot) {
         Pack packs[LAMPREY_MAX_RANKS] = {};

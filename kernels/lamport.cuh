@@ -95,7 +95,7 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
                               Pack (&packs)[LAMPREY_MAX_RANKS]) const {
         // A warp leaves together, or it would run the rest of the kernel once for each arrival.
         const uint32_t lanes = converged_lanes();
-        for (uint32_t polls = 0;;) {
+        for (Wait wait;;) {
             this->fetch(bank, offset, sends, packs);
             // A pack can arrive word by word, so every word counts. The sentinel is the largest.
             Word largest = 0;
@@ -104,7 +104,7 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
             });
             if (!lanes_any(lanes, largest == kSentinel<Word>))
                 return true;
-            if (lanes_any(lanes, this->should_stop(polls)))
+            if (lanes_any(lanes, wait.should_stop(this->args(), [&] { return missing(packs); })))
                 return false;
         }
     }
@@ -133,6 +133,14 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
     }
 
   private:
+    LAMPREY_DEVICE uint32_t missing(const Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        uint32_t ranks = 0;
+        this->for_each_rank([&](uint32_t rank, bool /*is_peer*/) {
+            ranks |= uint32_t{largest_word(packs[rank]) == kSentinel<Word>} << rank;
+        });
+        return ranks;
+    }
+
     static LAMPREY_DEVICE Word larger(Word left, Word right) {
         return left > right ? left : right;
     }

@@ -128,11 +128,21 @@ LAMPREY_DEVICE void store_release(uint64_t address, uint32_t value) {
     asm volatile("st.release.sys.global.b32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
 }
 
-// Pairs with the peer's store_release, or with the host's store to the stop flag.
+// Pairs with the peer's store_release, or with the host's change of its request.
 LAMPREY_DEVICE uint32_t load_acquire(uint64_t address) {
     uint32_t value;
     asm volatile("ld.acquire.sys.global.b32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
     return value;
+}
+
+// Pairs with the host's load of a word of the answer. It publishes nothing else.
+LAMPREY_DEVICE void store_relaxed(uint64_t address, uint32_t value) {
+    asm volatile("st.relaxed.sys.global.b32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
+}
+
+// Pairs with load_acquire of the counter on this GPU, and publishes nothing else.
+LAMPREY_DEVICE void count_up(uint64_t address) {
+    asm volatile("red.relaxed.gpu.global.add.u32 [%0], 1;" ::"l"(address) : "memory");
 }
 
 // Marks each failed poll. A GPU schedules other warps by itself.

@@ -1,11 +1,25 @@
 // A kernel's view of an algorithm's region, here and on the peers.
 #pragma once
 
-#include <stddef.h>
-
 #include "kernels/pack.cuh"
+#include "kernels/wait.cuh"
 
 namespace lamprey {
+
+LAMPREY_DEVICE uint32_t grid_thread_index() {
+    return block_index() * block_threads() + thread_index();
+}
+
+// The offset of this thread's first pack.
+LAMPREY_DEVICE uint32_t first_offset() {
+    return grid_thread_index() * LAMPREY_PACK_BYTES;
+}
+
+// How far the grid gets in one turn. Only a team's full grid takes a second, so a scratch byte
+// belongs to the same thread at every size.
+LAMPREY_DEVICE uint32_t grid_bytes() {
+    return grid_blocks() * block_threads() * LAMPREY_PACK_BYTES;
+}
 
 // kRanks is the rank count, or 0 to take it from the arguments. A Word arrives whole. A tile
 // has a pack for each of kThreads.
@@ -89,20 +103,9 @@ class Region {
         await_earlier_kernels();
         if (args_.admission == LAMPREY_ADMIT_AT_ONCE)
             admit_next_kernel();
-    }
-
-    // Counts a failed poll and tells whether to give up. The stop flag is across PCIe, so only a
-    // long wait reads it.
-    LAMPREY_DEVICE bool should_stop(uint32_t &polls) const {
-        constexpr uint32_t kPollsPerCheck = 1024;
-        yield_to_others();
-        // Pairs with the host's changes in lamprey_team_stop and lamprey_team_interrupt.
-        if (++polls % kPollsPerCheck != 0 ||
-            load_acquire(args_.stop_words + offsetof(lamprey_stop_words, requested)) == 0)
-            return false;
-        // Pairs with the load in lamprey_team_has_given_up.
-        store_release(args_.stop_words + offsetof(lamprey_stop_words, obeyed), 1);
-        return true;
+        // Pairs with the load in Wait::answer. The host cannot count a graph's replays.
+        if (grid_thread_index() == 0)
+            count_up(args_.call_counter);
     }
 
     // Call only after hearing from every peer. Any sooner, the next kernel could fill the GPU and
@@ -138,21 +141,6 @@ LAMPREY_DEVICE void fill(Pack (&packs)[LAMPREY_MAX_RANKS], Pack pack) {
     LAMPREY_UNROLL
     for (Pack &each : packs)
         each = pack;
-}
-
-LAMPREY_DEVICE uint32_t grid_thread_index() {
-    return block_index() * block_threads() + thread_index();
-}
-
-// The offset of this thread's first pack.
-LAMPREY_DEVICE uint32_t first_offset() {
-    return grid_thread_index() * LAMPREY_PACK_BYTES;
-}
-
-// How far the grid gets in one turn. Only a team's full grid takes a second, so a scratch byte
-// belongs to the same thread at every size.
-LAMPREY_DEVICE uint32_t grid_bytes() {
-    return grid_blocks() * block_threads() * LAMPREY_PACK_BYTES;
 }
 
 } // namespace lamprey

@@ -16,14 +16,20 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/handover.c \
 	plugin/core/handover.h \
 	plugin/core/hash.h \
+	plugin/core/health.c \
+	plugin/core/health.h \
 	plugin/core/kernels.c \
 	plugin/core/kernels.h \
+	plugin/core/ledger.c \
+	plugin/core/ledger.h \
 	plugin/core/limits.c \
 	plugin/core/limits.h \
 	plugin/core/links.c \
 	plugin/core/links.h \
 	plugin/core/meeting.c \
 	plugin/core/meeting.h \
+	plugin/core/muster.c \
+	plugin/core/muster.h \
 	plugin/core/order.c \
 	plugin/core/order.h \
 	plugin/core/plan.c \
@@ -38,6 +44,10 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/settings.h \
 	plugin/core/setup.c \
 	plugin/core/setup.h \
+	plugin/core/signals.c \
+	plugin/core/signals.h \
+	plugin/core/stall.c \
+	plugin/core/stall.h \
 	plugin/core/suspension.c \
 	plugin/core/suspension.h \
 	plugin/core/team.c \
@@ -47,7 +57,9 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/tuned.c \
 	plugin/core/tuned.h \
 	plugin/core/tuning.c \
-	plugin/core/tuning.h
+	plugin/core/tuning.h \
+	plugin/core/watch.c \
+	plugin/core/watch.h
 
 plugin/core/fatbin.$(OBJEXT): kernels/lamprey.fatbin
 
@@ -71,6 +83,8 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	plugin/nccl/api.h \
 	plugin/nccl/chain.c \
 	plugin/nccl/chain.h \
+	plugin/nccl/check.c \
+	plugin/nccl/check.h \
 	plugin/nccl/chore.c \
 	plugin/nccl/chore.h \
 	plugin/nccl/comm.c \
@@ -81,6 +95,8 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	plugin/nccl/environment.c \
 	plugin/nccl/environment.h \
 	plugin/nccl/export.h \
+	plugin/nccl/failure.c \
+	plugin/nccl/failure.h \
 	plugin/nccl/group.c \
 	plugin/nccl/group.h \
 	plugin/nccl/intercept.c \
@@ -103,6 +119,8 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	plugin/nccl/request.c \
 	plugin/nccl/request.h \
 	plugin/nccl/route.c \
+	plugin/nccl/serve.c \
+	plugin/nccl/serve.h \
 	plugin/nccl/shrink.c \
 	plugin/nccl/shrink.h \
 	plugin/nccl/tuner.c

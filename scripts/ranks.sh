@@ -57,12 +57,13 @@ start_mps() {
 
 # usage: run_ranks SECONDS RANKS COMMAND...
 # Each job gets an MPS daemon of its own, since a rank that is killed can leave one unusable.
+# WITHOUT_MPS=1 is for jobs that kill or pause a rank on purpose, or run under a debugging tool.
 run_ranks() (
     seconds=$1 ranks=$2
     shift 2
     export NCCL_TUNER_PLUGIN=lamprey NCCL_SOCKET_IFNAME=lo
     if ((ranks > machine[gpus])); then
-        start_mps
+        [[ -n ${WITHOUT_MPS:-} ]] || start_mps
         export NCCL_MULTI_RANK_GPU_ENABLE=1
         # NCCL needs the blocks of all ranks on the GPU together.
         ((ranks <= 2)) || export NCCL_MAX_CTAS=$((64 / ranks))

@@ -14,10 +14,14 @@ script_tests = \
 	tests/build/library.test \
 	tests/build/quickstart.test \
 	tests/clients/bundled_nccl.test \
+	tests/clients/killed_rank.test \
 	tests/clients/linking.test \
 	tests/clients/python.test \
 	tests/gpu/command.test \
-	tests/gpu/scenarios.test
+	tests/gpu/faults.test \
+	tests/gpu/sanitizer.test \
+	tests/gpu/scenarios.test \
+	tests/gpu/soak.test
 TESTS = $(script_tests)
 EXTRA_DIST += $(script_tests) \
 	tests/build/test_nvidia_packages.py \
@@ -27,6 +31,7 @@ EXTRA_DIST += $(script_tests) \
 	tests/clients/jax_psum.py \
 	tests/clients/ranks.py \
 	tests/clients/torch_all_reduce.py \
+	tests/clients/torch_killed_rank.py \
 	tests/fixtures/tuning-format-1.txt \
 	tests/gpu/gpu.sh \
 	tests/support/check_bench.py \
@@ -50,13 +55,19 @@ tests_libscenarios_a_SOURCES = \
 	tests/scenarios/families.c \
 	tests/scenarios/graphs.c \
 	tests/scenarios/groups.c \
+	tests/scenarios/insisting.c \
 	tests/scenarios/job.c \
 	tests/scenarios/job.h \
+	tests/scenarios/mismatches.c \
 	tests/scenarios/ordering.c \
+	tests/scenarios/resources.c \
 	tests/scenarios/scenarios.h \
+	tests/scenarios/stalls.c \
 	tests/scenarios/sums.c \
 	tests/scenarios/suspension.c \
 	tests/scenarios/threads.c \
+	tests/scenarios/trouble.c \
+	tests/scenarios/trouble.h \
 	tests/support/later_nccl.h
 
 if HAVE_RANKS
@@ -69,13 +80,15 @@ tests_gpu_run_scenarios_SOURCES = \
 	tests/gpu/kernels.h \
 	tests/gpu/residency.c \
 	tests/gpu/run_scenarios.c \
-	tests/gpu/scenarios.h
+	tests/gpu/scenarios.h \
+	tests/gpu/soak.c \
+	tests/gpu/soak.h
 tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
 
 EXTRA_DIST += tests/gpu/kernels.cu
 CLEANFILES += tests/gpu/kernels.fatbin
 tests/gpu/fatbin.$(OBJEXT): tests/gpu/kernels.fatbin
-tests/gpu/kernels.fatbin: tests/gpu/kernels.cu config.h
+tests/gpu/kernels.fatbin: tests/gpu/kernels.cu tests/gpu/soak.h config.h
 	$(AM_V_at)$(MKDIR_P) tests/gpu
 	$(AM_V_GEN)$(MAKE_FATBIN) -o $@ $(top_srcdir)/tests/gpu/kernels.cu
 

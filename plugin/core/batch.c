@@ -70,6 +70,11 @@ CUresult lamprey_batch_open(struct lamprey_team *team, bool fork) {
     return result;
 }
 
+CUresult lamprey_batch_open_on(struct lamprey_team *team, CUstream stream) {
+    LAMPREY_TRY(lamprey_batch_add_stream(team, stream));
+    return lamprey_batch_open(team, false);
+}
+
 static CUresult launch_in_context(struct lamprey_team *team, const struct lamprey_call *call) {
     const enum lamprey_algorithm algorithm =
         lamprey_limits_route(&team->plan.limits, call->type, call->bytes);

@@ -28,6 +28,9 @@ CUresult lamprey_batch_add_stream(struct lamprey_team *team, CUstream stream);
 /* With `fork`, our calls run beside the other operations, and neither waits for the other. */
 CUresult lamprey_batch_open(struct lamprey_team *team, bool fork);
 
+/* Both of those, for a single call. */
+CUresult lamprey_batch_open_on(struct lamprey_team *team, CUstream stream);
+
 /* For a call within the plan's limits. */
 CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call);
 

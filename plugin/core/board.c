@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "kernels/args.h"
+#include "plugin/core/ledger.h"
 
 enum { VETOED = 0x100, SEAT_MASK = 0xff };
 
@@ -20,6 +20,8 @@ struct lamprey_board {
     _Atomic uint32_t suspending;
     int32_t ranks[LAMPREY_MAX_RANKS];
     struct lamprey_reason reasons[LAMPREY_MAX_RANKS];
+    struct lamprey_health health;
+    struct lamprey_ledger ledger;
 };
 
 int lamprey_board_create_file(void) {
@@ -49,6 +51,14 @@ void lamprey_board_unmap(struct lamprey_board *board) {
 
 uint64_t lamprey_board_token(const struct lamprey_board *board) {
     return board->token;
+}
+
+struct lamprey_health *lamprey_board_health(struct lamprey_board *board) {
+    return &board->health;
+}
+
+struct lamprey_ledger *lamprey_board_ledger(struct lamprey_board *board) {
+    return &board->ledger;
 }
 
 void lamprey_board_vote(struct lamprey_board *board) {
@@ -81,7 +91,7 @@ bool lamprey_board_settle(struct lamprey_board *board, int seat, int seats,
 
 void lamprey_board_arrive(struct lamprey_board *board, int seat, int rank) {
     board->ranks[seat] = rank;
-    /* Publishes the rank to the loads in lamprey_board_all_arrived and lamprey_board_claim. */
+    /* Publishes the rank to the loads of this word below. */
     atomic_fetch_or(&board->takeover, UINT64_C(1) << seat);
 }
 
@@ -96,6 +106,11 @@ static bool is_full(uint64_t takeover, int seats) {
 bool lamprey_board_all_arrived(const struct lamprey_board *board, int seats) {
     /* Pairs with lamprey_board_arrive. */
     return is_full(atomic_load(&board->takeover), seats);
+}
+
+bool lamprey_board_has_arrived(const struct lamprey_board *board, int seat) {
+    /* Pairs with lamprey_board_arrive. */
+    return (atomic_load(&board->takeover) >> seat & 1) != 0;
 }
 
 int lamprey_board_rank_of(const struct lamprey_board *board, int seat) {

@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-#include "plugin/core/report.h"
+#include "plugin/core/health.h"
 
 struct lamprey_board;
 
@@ -22,6 +22,9 @@ void lamprey_board_unmap(struct lamprey_board *board);
 /* A random number that tells this board from all others. */
 uint64_t lamprey_board_token(const struct lamprey_board *board);
 
+struct lamprey_health *lamprey_board_health(struct lamprey_board *board);
+struct lamprey_ledger *lamprey_board_ledger(struct lamprey_board *board);
+
 /* The team is on once all its seats have voted, unless one vetoed first. Neither can be undone. */
 void lamprey_board_vote(struct lamprey_board *board);
 bool lamprey_board_is_vetoed(const struct lamprey_board *board);
@@ -33,7 +36,8 @@ bool lamprey_board_settle(struct lamprey_board *board, int seat, int seats,
 /* Says that this seat's calls reach us, and which rank the program knows it as. */
 void lamprey_board_arrive(struct lamprey_board *board, int seat, int rank);
 bool lamprey_board_all_arrived(const struct lamprey_board *board, int seats);
-/* Valid once all have arrived. */
+bool lamprey_board_has_arrived(const struct lamprey_board *board, int seat);
+/* Valid once the seat has arrived. */
 int lamprey_board_rank_of(const struct lamprey_board *board, int seat);
 
 /*

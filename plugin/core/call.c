@@ -15,6 +15,10 @@ const struct lamprey_type_traits lamprey_types[LAMPREY_TYPES] = {
     [LAMPREY_F64] = {.name = "f64", .bytes = 8},
 };
 
+const char *const lamprey_op_names[LAMPREY_OPS + 1] = {
+    [LAMPREY_SUM] = "sum",         [LAMPREY_PRODUCT] = "product", [LAMPREY_MINIMUM] = "minimum",
+    [LAMPREY_MAXIMUM] = "maximum", [LAMPREY_AVERAGE] = "average", [LAMPREY_OPS] = "custom op"};
+
 const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALGORITHMS] = {
     [LAMPREY_LAMPORT_ONE_SHOT] = {"lamport-one-shot", "lamport_one_shot", LAMPREY_LAMPORT_THREADS,
                                   LAMPREY_BANKS, .is_lamport = true},

@@ -52,6 +52,9 @@ struct lamprey_algorithm_traits {
 
 extern const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALGORITHMS];
 
+/* The last is for any that the program has made. */
+extern const char *const lamprey_op_names[LAMPREY_OPS + 1];
+
 struct lamprey_call {
     const void *input;
     void *output;

@@ -38,8 +38,9 @@
     X(MemUnmap, 10020)                                                                             \
     X(MemSetAccess, 10020)                                                                         \
     X(MemsetD8Async, 3020)                                                                         \
-    X(MemHostAlloc, 2020)                                                                          \
-    X(MemFreeHost, 2000)                                                                           \
+    X(MemHostRegister, 6050)                                                                       \
+    X(MemHostUnregister, 4000)                                                                     \
+    X(MemHostGetDevicePointer, 3020)                                                               \
     X(PointerGetAttribute, 4000)                                                                   \
     X(StreamCreate, 2000)                                                                          \
     X(StreamDestroy, 4000)                                                                         \

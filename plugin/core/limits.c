@@ -85,9 +85,16 @@ enum lamprey_algorithm lamprey_limits_route(const struct lamprey_limits *limits,
     return algorithm;
 }
 
-size_t lamprey_limits_largest(const struct lamprey_limits *limits) {
+size_t lamprey_limits_largest_of(const struct lamprey_limits *limits, enum lamprey_type type) {
     size_t largest = 0;
-    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
-        largest = limits->bytes[algorithm] > largest ? limits->bytes[algorithm] : largest;
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
+        const size_t limit = limit_for(limits, algorithm, type);
+        largest = limit > largest ? limit : largest;
+    }
     return largest;
+}
+
+size_t lamprey_limits_largest(const struct lamprey_limits *limits) {
+    /* Every algorithm takes floats, to its full limit. */
+    return lamprey_limits_largest_of(limits, LAMPREY_F32);
 }

@@ -21,6 +21,8 @@ void lamprey_limits_apply(struct lamprey_limits *limits, const struct lamprey_se
 enum lamprey_algorithm lamprey_limits_route(const struct lamprey_limits *limits,
                                             enum lamprey_type type, size_t bytes);
 
+size_t lamprey_limits_largest_of(const struct lamprey_limits *limits, enum lamprey_type type);
+
 /* Of any type. */
 size_t lamprey_limits_largest(const struct lamprey_limits *limits);
 

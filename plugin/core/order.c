@@ -4,9 +4,6 @@
 
 #include "plugin/core/clock.h"
 
-/* The driver reports a destroyed graph a little later, from a thread of its own. */
-enum { GRAPH_RELEASE_WAIT_MS = 1000 };
-
 /* CUDA_ERROR_LOSSY_QUERY, which headers before 12.3 lack. */
 #define LOSSY_QUERY ((CUresult)402)
 
@@ -183,11 +180,11 @@ void lamprey_order_await(struct lamprey_order *order) {
         lamprey_cu.EventSynchronize(order->finished);
 }
 
-bool lamprey_order_drain(struct lamprey_order *order) {
+bool lamprey_order_drain(struct lamprey_order *order, int64_t patience_ms) {
     lamprey_order_await(order);
     if (order->token != NULL)
         lamprey_cu.UserObjectRelease(order->token, 1);
-    const int64_t deadline = lamprey_clock_ms() + GRAPH_RELEASE_WAIT_MS;
+    const int64_t deadline = lamprey_clock_ms() + patience_ms;
     /* Pairs with forget_graphs. */
     while (atomic_load(&order->token_lives)) {
         if (lamprey_clock_ms() > deadline)

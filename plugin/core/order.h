@@ -77,9 +77,9 @@ bool lamprey_order_misses_replays(const struct lamprey_order *order);
 void lamprey_order_await(struct lamprey_order *order);
 
 /*
- * The same, for good. False if a graph could still launch our kernels; the order and all that they
- * use must then be kept.
+ * The same, for good. False if a graph could still launch our kernels `patience_ms` later; the
+ * order and all that they use must then be kept.
  */
-bool lamprey_order_drain(struct lamprey_order *order);
+bool lamprey_order_drain(struct lamprey_order *order, int64_t patience_ms);
 
 #endif

@@ -5,6 +5,8 @@
 enum {
     HOPPER = 9,
     WARP_THREADS = 32,
+    /* Ahead of the regions, for the count of calls. */
+    HEADER_BYTES = 2048,
     /* Four multiprocessors' worth. */
     SMALL_GRID_THREADS = 4096,
 };
@@ -45,6 +47,7 @@ void lamprey_plan_make(int ranks, struct lamprey_hardware hardware,
     *plan = (struct lamprey_plan){.limits = *limits,
                                   .ranks = ranks,
                                   .room = hardware.room,
+                                  .scratch_bytes = HEADER_BYTES,
                                   .has_fp8 = hardware.generation >= HOPPER};
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
         if (limits->bytes[algorithm] != 0)

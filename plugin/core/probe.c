@@ -21,7 +21,7 @@ static bool await_kernel(struct lamprey_team *team, int64_t deadline, struct lam
     CUresult result;
     while ((result = lamprey_cu.StreamQuery(team->order.side)) == CUDA_ERROR_NOT_READY) {
         if (lamprey_clock_ms() > deadline || lamprey_board_is_vetoed(team->board)) {
-            lamprey_team_stop(team);
+            lamprey_signals_stop(&team->host->signals);
             lamprey_cu.StreamSynchronize(team->order.side);
             return lamprey_refuse(why, "the probe timed out: a peer's writes did not arrive");
         }
@@ -36,7 +36,8 @@ static bool run_round(struct lamprey_team *team, size_t words, int round, int64_
     for (size_t i = 0; i < words; i++)
         buffer[i] = brings(team, i, round) ? expected_word(i, round) : 0;
 
-    const struct lamprey_call call = {buffer, buffer, words * sizeof *buffer, LAMPREY_F32,
+    void *on_gpu = (char *)(uintptr_t)team->host_on_gpu + offsetof(struct lamprey_host_page, probe);
+    const struct lamprey_call call = {on_gpu, on_gpu, words * sizeof *buffer, LAMPREY_F32,
                                       LAMPREY_SUM};
     const struct lamprey_launch launch =
         lamprey_kernels_shape(&team->plan, round / LAMPREY_BANKS, &call, team->order.side);
@@ -53,6 +54,9 @@ static bool run_round(struct lamprey_team *team, size_t words, int round, int64_
 
 bool lamprey_probe(struct lamprey_team *team, int64_t timeout_ms, struct lamprey_reason *why) {
     const int64_t deadline = lamprey_clock_ms() + timeout_ms;
+    /* These are not the program's calls, so they count in a spare word until ranks are assigned. */
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
+        team->args[algorithm].call_counter += sizeof(uint32_t);
     /* One round for each bank of each algorithm in the plan. */
     for (int round = 0; round < LAMPREY_ALGORITHMS * LAMPREY_BANKS; round++) {
         const size_t limit = team->plan.limits.bytes[round / LAMPREY_BANKS];

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "kernels/args.h"
 #include "plugin/core/hash.h"
 
 enum { LINE_BYTES = 512, REMEMBERED_TOPICS = 64 };
@@ -35,6 +36,18 @@ void lamprey_report(const char *format, ...) {
     line[length++] = '\n';
     while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
         continue;
+}
+
+struct lamprey_ranks_text lamprey_report_ranks(unsigned ranks) {
+    struct lamprey_ranks_text list = {""};
+    const char *lead = (ranks & (ranks - 1)) != 0 ? "ranks " : "rank ";
+    for (int rank = 0; rank < LAMPREY_MAX_RANKS; rank++) {
+        const size_t length = strlen(list.text);
+        if ((ranks >> rank & 1) != 0)
+            snprintf(list.text + length, sizeof list.text - length, "%s%d",
+                     length == 0 ? lead : ", ", rank);
+    }
+    return list;
 }
 
 bool lamprey_report_is_new(const char *topic) {

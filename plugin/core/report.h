@@ -17,6 +17,13 @@ bool lamprey_refuse(struct lamprey_reason *why, const char *format, ...) LAMPREY
 /* Writes "lamprey: ", the text and a newline in one piece, so that ranks do not interleave. */
 void lamprey_report(const char *format, ...) LAMPREY_PRINTF(1);
 
+struct lamprey_ranks_text {
+    char text[32];
+};
+
+/* "rank 2" or "ranks 0, 3", from a bit for each of ranks 0 to 7. */
+struct lamprey_ranks_text lamprey_report_ranks(unsigned ranks);
+
 /* True the first time that this process asks about `topic`. */
 bool lamprey_report_is_new(const char *topic);
 

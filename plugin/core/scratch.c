@@ -1,11 +1,41 @@
 #include "plugin/core/scratch.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #define HANDLE_TYPE CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
 
 static CUmemLocation location_of(CUdevice device) {
     return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device};
+}
+
+static CUmemAllocationProp properties_of(const struct lamprey_scratch *scratch) {
+    return (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .requestedHandleTypes = HANDLE_TYPE,
+                                 .location = location_of(scratch->device)};
+}
+
+/* Its accesses pair with each other, and publish nothing else. */
+static _Atomic uint64_t process_bytes;
+
+bool lamprey_scratch_reserve(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
+                             uint64_t cap, struct lamprey_reason *why) {
+    const CUmemAllocationProp properties = properties_of(scratch);
+    size_t granule;
+    if (!lamprey_driver_check(lamprey_cu.MemGetAllocationGranularity(
+                                  &granule, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
+                              "allocating shared GPU memory", why))
+        return false;
+    const size_t bytes = lamprey_divide_up(plan->scratch_bytes, granule) * granule;
+    uint64_t used = atomic_load(&process_bytes);
+    do {
+        if (used + bytes > cap)
+            return lamprey_refuse(
+                why, "its %zu KiB on top of %" PRIu64 " KiB would pass a rank's LAMPREY_MAX_MEMORY",
+                bytes >> 10, used >> 10);
+    } while (!atomic_compare_exchange_weak(&process_bytes, &used, used + bytes));
+    scratch->bytes = bytes;
+    return true;
 }
 
 /* Grants our device alone, so the program's other devices and allocations stay as they were. */
@@ -38,14 +68,7 @@ static CUresult initialise(CUdeviceptr scratch, const struct lamprey_plan *plan,
 
 CUresult lamprey_scratch_create(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
                                 CUstream stream, int seat, int *file) {
-    const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                            .requestedHandleTypes = HANDLE_TYPE,
-                                            .location = location_of(scratch->device)};
-    size_t granule;
-    LAMPREY_TRY(lamprey_cu.MemGetAllocationGranularity(&granule, &properties,
-                                                       CU_MEM_ALLOC_GRANULARITY_RECOMMENDED));
-    scratch->bytes = lamprey_divide_up(plan->scratch_bytes, granule) * granule;
-
+    const CUmemAllocationProp properties = properties_of(scratch);
     CUmemGenericAllocationHandle handle;
     LAMPREY_TRY(lamprey_cu.MemCreate(&handle, scratch->bytes, &properties, 0));
     CUresult result = map(scratch, seat, handle);
@@ -102,4 +125,5 @@ void lamprey_scratch_release(struct lamprey_scratch *scratch) {
     for (int seat = 0; seat < LAMPREY_MAX_RANKS; seat++)
         if (scratch->by_seat[seat] != 0)
             lamprey_cu.MemAddressFree(scratch->by_seat[seat], scratch->bytes);
+    atomic_fetch_sub(&process_bytes, scratch->bytes);
 }

@@ -14,8 +14,12 @@ struct lamprey_scratch {
     CUdevice device;
     CUdeviceptr by_seat[LAMPREY_MAX_RANKS]; /* 0 until first mapped, and then never changed */
     bool is_mapped[LAMPREY_MAX_RANKS];
-    size_t bytes;
+    size_t bytes; /* 0 until reserved */
 };
+
+/* Counts the plan's memory as this process's until the release, unless that would pass `cap`. */
+bool lamprey_scratch_reserve(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
+                             uint64_t cap, struct lamprey_reason *why);
 
 /* Allocates and maps this rank's scratch, and initialises it on `stream`. Close *file after use. */
 CUresult lamprey_scratch_create(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,

@@ -27,6 +27,17 @@ static bool parse_duration(const char *text, void *value) {
     return lamprey_text_quantity(text, units, 1, UINT64_C(3600) * 1000, value);
 }
 
+static bool parse_timeout(const char *text, void *value) {
+    static const struct lamprey_word never[] = {{"off", 0}, {"0", 0}, {NULL, 0}};
+    return lamprey_text_word(text, never, value) || parse_duration(text, value);
+}
+
+static bool parse_cap(const char *text, void *value) {
+    static const struct lamprey_word none[] = {{"off", LAMPREY_AUTO}, {NULL, 0}};
+    return lamprey_text_word(text, none, value) ||
+           lamprey_text_bytes(text, UINT64_C(1) << 40, value);
+}
+
 static bool parse_algorithm(const char *text, void *value) {
     return lamprey_text_word(text, automatic, value) || lamprey_text_algorithm(text, value);
 }
@@ -51,6 +62,10 @@ static const struct lamprey_setting_type size_type = {parse_size,
                                                       "auto, or " LAMPREY_EXPECTED_SIZE};
 static const struct lamprey_setting_type duration_type = {
     parse_duration, "a time from 1ms to 3600s such as 5s or 500ms"};
+static const struct lamprey_setting_type timeout_type = {
+    parse_timeout, "off, or a time from 1ms to 3600s such as 60s"};
+static const struct lamprey_setting_type cap_type = {parse_cap,
+                                                     "off, or a size up to 1024G such as 128M"};
 static const struct lamprey_setting_type algorithm_type = {
     parse_algorithm,
     "auto, lamport-one-shot, lamport-two-shot, barrier-one-shot or barrier-two-shot"};
@@ -75,6 +90,16 @@ const struct lamprey_setting lamprey_setting_table[] = {
      FIELD(job)},
     {PREFIX "SETUP_TIMEOUT", &duration_type, "5s",
      "How long each step of set-up waits for the other ranks.", FIELD(setup_timeout_ms)},
+    {PREFIX "TIMEOUT", &timeout_type, "off",
+     "Fail the communicator when a call has waited this long for a rank.", FIELD(timeout_ms)},
+    {PREFIX "CHECK", &switch_type, "0",
+     "Fail the communicator when ranks differ in a call's count, type or op.", FIELD(check)},
+    {PREFIX "DETERMINISTIC", &switch_type, "0", "Take all-reduces of every size, in pieces.",
+     FIELD(deterministic)},
+    {PREFIX "REQUIRE", &switch_type, "0",
+     "Refuse all-reduces on a single-node communicator that is not accelerated.", FIELD(require)},
+    {PREFIX "MAX_MEMORY", &cap_type, "off",
+     "The most GPU memory for a process's communicators together.", FIELD(max_memory)},
     {PREFIX "NEXT_TUNER", &library_type, NULL, "The tuner for the calls that NCCL runs.",
      FIELD(next_tuner)},
     {PREFIX "NCCL", &library_type, NULL, "The real NCCL behind Lamprey's libnccl.so.2.",

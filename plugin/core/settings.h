@@ -20,6 +20,11 @@ struct lamprey_settings {
     uint64_t pcie;
     uint64_t job; /* a hash of the text; 0 for none */
     uint64_t setup_timeout_ms;
+    uint64_t timeout_ms; /* 0 for none */
+    uint64_t max_memory; /* LAMPREY_AUTO for no cap */
+    uint64_t check;
+    uint64_t deterministic;
+    uint64_t require;
     char next_tuner[PATH_MAX]; /* empty for none, as are the next two */
     char tuning[PATH_MAX];
     char nccl[PATH_MAX];

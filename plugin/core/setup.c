@@ -12,6 +12,9 @@ struct card {
     uint64_t max_bytes;
     uint64_t algorithm;
     uint64_t pcie;
+    uint64_t check;
+    uint64_t deterministic;
+    uint64_t require;
     CUuuid gpu;
     int32_t generation;
     int32_t multiprocessors;
@@ -44,6 +47,12 @@ static const char *difference(const struct card *left, const struct card *right)
         return "LAMPREY_MAX_BYTES";
     if (left->algorithm != right->algorithm)
         return "LAMPREY_ALGO";
+    if (left->check != right->check)
+        return "LAMPREY_CHECK";
+    if (left->deterministic != right->deterministic)
+        return "LAMPREY_DETERMINISTIC";
+    if (left->require != right->require)
+        return "LAMPREY_REQUIRE";
     return left->pcie != right->pcie ? "LAMPREY_PCIE" : NULL;
 }
 
@@ -52,7 +61,10 @@ static bool compare_cards(struct attempt *attempt) {
     struct card own = {.fingerprint = lamprey_kernels_fingerprint(),
                        .max_bytes = settings->max_bytes,
                        .algorithm = settings->algorithm,
-                       .pcie = settings->pcie};
+                       .pcie = settings->pcie,
+                       .check = settings->check,
+                       .deterministic = settings->deterministic,
+                       .require = settings->require};
     if (!lamprey_driver_check(describe_gpu(attempt, &own), "querying the GPU", attempt->why) ||
         !lamprey_meeting_gather(&attempt->meeting, &own, sizeof own, attempt->cards, attempt->why))
         return false;
@@ -112,19 +124,18 @@ static bool make_plan(struct attempt *attempt) {
         return false;
     lamprey_limits_apply(&limits, setup->settings);
     lamprey_plan_make(setup->ranks, hardware, &limits, &team->plan);
-    return lamprey_limits_largest(&limits) > 0 ||
-           lamprey_refuse(attempt->why, "LAMPREY_TUNING leaves every size to NCCL");
+    const size_t largest = lamprey_limits_largest(&limits);
+    if (largest == 0)
+        return lamprey_refuse(attempt->why, "LAMPREY_TUNING leaves every size to NCCL");
+    return !setup->settings->deterministic || largest >= LAMPREY_PACK_BYTES ||
+           lamprey_refuse(attempt->why, "LAMPREY_DETERMINISTIC needs a limit of 16 bytes or more");
 }
 
 static CUresult create_local_resources(struct lamprey_team *team, bool graph_events) {
     if (!lamprey_batch_reserve(&team->batch))
         return CUDA_ERROR_OUT_OF_MEMORY;
     LAMPREY_TRY(lamprey_order_init(&team->order, graph_events));
-    void *host;
-    LAMPREY_TRY(lamprey_cu.MemHostAlloc(&host, sizeof *team->host, CU_MEMHOSTALLOC_DEVICEMAP));
-    memset(host, 0, sizeof *team->host);
-    team->host = host;
-    return CUDA_SUCCESS;
+    return lamprey_team_pin_host_page(team);
 }
 
 static bool prepare_on_gpu(struct attempt *attempt) {
@@ -133,8 +144,11 @@ static bool prepare_on_gpu(struct attempt *attempt) {
     if (!compare_cards(attempt) || !agree_on_link(attempt) || !make_plan(attempt))
         return false;
     team->scratch.device = attempt->device;
-    if (!lamprey_driver_check(create_local_resources(team, attempt->setup->graph_events),
+    if (!lamprey_scratch_reserve(&team->scratch, &team->plan, attempt->setup->settings->max_memory,
+                                 why) ||
+        !lamprey_driver_check(create_local_resources(team, attempt->setup->graph_events),
                               "creating a stream, events and pinned memory", why) ||
+        !lamprey_watch_start(team, why) ||
         !lamprey_kernels_load(&team->plan, &team->kernels, why) ||
         !lamprey_scratch_share(&team->scratch, &team->plan, team->order.side, &attempt->meeting,
                                why))
@@ -168,6 +182,8 @@ struct lamprey_team *lamprey_setup_team(const struct lamprey_setup *setup,
         lamprey_refuse(why, "out of memory");
         return NULL;
     }
+    team->id = setup->id;
+    team->timeout_ms = (int64_t)setup->settings->timeout_ms;
     team->admits_early = setup->admits_early;
     struct attempt attempt = {.setup = setup, .team = team, .why = why};
     if (lamprey_meeting_open(setup->key, setup->ranks, (int64_t)setup->settings->setup_timeout_ms,
@@ -178,5 +194,6 @@ struct lamprey_team *lamprey_setup_team(const struct lamprey_setup *setup,
             return team;
     }
     lamprey_team_destroy(team);
+    lamprey_board_unmap(attempt.meeting.board);
     return NULL;
 }

@@ -6,6 +6,7 @@
 
 struct lamprey_setup {
     uint64_t key; /* the same on the team's ranks, and on no other rank of this user and host */
+    uint64_t id;  /* names it in messages */
     int ranks;    /* 2 to LAMPREY_MAX_RANKS */
     const struct lamprey_settings *settings;
     bool graph_events; /* see lamprey_order_init */

@@ -63,6 +63,8 @@ void lamprey_suspension_release(struct lamprey_team *team) {
         return;
     lamprey_order_await(&team->order);
     lamprey_scratch_unmap(&team->scratch);
+    /* Pairs with the load in the watch. */
+    atomic_fetch_add(&team->watch.restarts, 1);
     lamprey_visit_end(&visit);
 }
 

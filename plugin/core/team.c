@@ -1,8 +1,23 @@
 #include "plugin/core/team.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { STOPPED = 1, INTERRUPTED = 2 };
+/* The driver reports a destroyed graph a little later. An abort has no time to wait as long. */
+enum { GRAPH_RELEASE_MS = 1000, GRAPH_RELEASE_STOPPED_MS = 100 };
+
+CUresult lamprey_team_pin_host_page(struct lamprey_team *team) {
+    void *host =
+        mmap(NULL, sizeof *team->host, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (host == MAP_FAILED)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    team->host = host;
+    LAMPREY_TRY(lamprey_cu.MemHostRegister(host, sizeof *team->host, CU_MEMHOSTREGISTER_DEVICEMAP));
+    const CUresult result = lamprey_cu.MemHostGetDevicePointer(&team->host_on_gpu, host, 0);
+    if (result != CUDA_SUCCESS)
+        lamprey_cu.MemHostUnregister(host);
+    return result;
+}
 
 bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat) {
     const int ranks = team->plan.ranks;
@@ -20,7 +35,8 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
         struct lamprey_kernel_args *args = &team->args[algorithm];
         *args = (struct lamprey_kernel_args){
             .own_region = by_rank[rank] + region->offset,
-            .stop_words = (uintptr_t)&team->host->stop,
+            .call_counter = by_rank[rank],
+            .stop_words = team->host_on_gpu + offsetof(struct lamprey_host_page, signals),
             .bank_bytes = (uint32_t)(region->slot_bytes * (size_t)ranks),
             .rank = (uint32_t)rank,
             .ranks = (uint32_t)ranks,
@@ -38,25 +54,8 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lampr
     args.output = (uintptr_t)call->output;
     args.bytes = (uint32_t)call->bytes;
     args.op = call->op;
+    args.type = call->type;
     return lamprey_kernels_launch(&team->kernels, launch, call->type, &args);
-}
-
-void lamprey_team_stop(struct lamprey_team *team) {
-    /* Pairs with the load in the kernels' Region::should_stop. */
-    atomic_fetch_or(&team->host->stop.requested, STOPPED);
-}
-
-void lamprey_team_interrupt(struct lamprey_team *team, bool interrupted) {
-    /* Both pair with the load in the kernels' Region::should_stop. */
-    if (interrupted)
-        atomic_fetch_or(&team->host->stop.requested, INTERRUPTED);
-    else
-        atomic_fetch_and(&team->host->stop.requested, ~(uint32_t)INTERRUPTED);
-}
-
-bool lamprey_team_has_given_up(const struct lamprey_team *team) {
-    /* Pairs with the store in the kernels' Region::should_stop. */
-    return atomic_load(&team->host->stop.obeyed) != 0;
 }
 
 bool lamprey_team_is_idle(struct lamprey_team *team) {
@@ -74,12 +73,14 @@ static bool release_gpu_resources(struct lamprey_team *team) {
     /* This fails in an exit handler that runs after the driver's own. */
     if (lamprey_visit_begin(team->context, &visit) != CUDA_SUCCESS)
         return false;
-    const bool unused = lamprey_order_drain(&team->order);
+    const bool is_stopped = team->host != NULL && lamprey_signals_end_waits(&team->host->signals);
+    const bool unused =
+        lamprey_order_drain(&team->order, is_stopped ? GRAPH_RELEASE_STOPPED_MS : GRAPH_RELEASE_MS);
     if (unused) {
         lamprey_order_release(&team->order);
         lamprey_scratch_release(&team->scratch);
-        if (team->host != NULL)
-            lamprey_cu.MemFreeHost(team->host);
+        if (team->host_on_gpu != 0)
+            lamprey_cu.MemHostUnregister(team->host);
     }
     lamprey_visit_end(&visit);
     return unused;
@@ -87,8 +88,13 @@ static bool release_gpu_resources(struct lamprey_team *team) {
 
 void lamprey_team_destroy(struct lamprey_team *team) {
     lamprey_suspension_end(team);
-    lamprey_board_unmap(team->board);
     free(team->batch.streams);
-    if (team->context == NULL || release_gpu_resources(team))
-        free(team);
+    const bool unused = team->context == NULL || release_gpu_resources(team);
+    /* Only now, since that wait may be a long one, and the peers still count on our kernels. */
+    lamprey_watch_end(team);
+    if (!unused)
+        return;
+    if (team->host != NULL)
+        munmap(team->host, sizeof *team->host);
+    free(team);
 }

@@ -1,30 +1,32 @@
 /*
  * One rank's part of a team: ranks on one host that share scratch and run our kernels together.
- * The caller serialises everything on a team except stopping and interrupting it.
+ * The caller serialises everything on a team except its signals and its board.
  */
 #ifndef LAMPREY_CORE_TEAM_H
 #define LAMPREY_CORE_TEAM_H
 
-#include <stdatomic.h>
-
 #include "plugin/core/batch.h"
 #include "plugin/core/kernels.h"
 #include "plugin/core/scratch.h"
+#include "plugin/core/signals.h"
 #include "plugin/core/suspension.h"
+#include "plugin/core/watch.h"
 
 /* Enough for a two-shot tile on each of eight ranks. */
 enum { LAMPREY_PROBE_WORDS = LAMPREY_MAX_RANKS * LAMPREY_BARRIER_THREADS * LAMPREY_PACK_BYTES / 4 };
 
-/* Pinned host memory that this rank's kernels reach. */
+/*
+ * Pinned host memory that this rank's kernels reach. It is our own mapping, since the driver frees
+ * its allocations at exit and at a reset, while the watch still runs.
+ */
 struct lamprey_host_page {
     uint32_t probe[LAMPREY_PROBE_WORDS];
-    struct {
-        _Atomic uint32_t requested;
-        _Atomic uint32_t obeyed;
-    } stop; /* a struct lamprey_stop_words */
+    struct lamprey_signals signals;
 };
 
 struct lamprey_team {
+    uint64_t id;        /* names the team in messages */
+    int64_t timeout_ms; /* 0 for none */
     int seat;
     enum lamprey_link link;
     bool admits_early; /* whether a dependent kernel may start before ours has ended */
@@ -38,7 +40,12 @@ struct lamprey_team {
     struct lamprey_suspension suspension;
     struct lamprey_board *board;
     struct lamprey_host_page *host;
+    CUdeviceptr host_on_gpu; /* 0 until it is pinned */
+    struct lamprey_watch watch;
 };
+
+/* With the team's context current. */
+CUresult lamprey_team_pin_host_page(struct lamprey_team *team);
 
 /* Sets the order in which sums are formed. False unless `rank_of_seat` is a permutation. */
 bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat);
@@ -47,19 +54,13 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
 CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lamprey_launch *launch,
                              const struct lamprey_call *call);
 
-/* Ends the waits of this rank's kernels, present and future. Safe from any thread. */
-void lamprey_team_stop(struct lamprey_team *team);
-
-/* The same, until it is taken back. The team is unharmed unless it has given up meanwhile. */
-void lamprey_team_interrupt(struct lamprey_team *team, bool interrupted);
-bool lamprey_team_has_given_up(const struct lamprey_team *team);
-
 /* Whether this rank's work has finished, apart from replays that the order cannot see. */
 bool lamprey_team_is_idle(struct lamprey_team *team);
 
 /*
  * Waits for this rank's work, then frees the team, however far its set-up got. If a graph still
- * holds our kernels, the team is kept instead, so that a replay does not fault.
+ * holds our kernels, the team is kept instead, so that a replay does not fault. The board stays
+ * mapped, for threads that still ask about its health.
  */
 void lamprey_team_destroy(struct lamprey_team *team);
 

@@ -38,11 +38,16 @@ bool lamprey_text_number(const char *text, uint64_t least, uint64_t most, uint64
     return lamprey_text_quantity(text, no_unit, least, most, value);
 }
 
-bool lamprey_text_size(const char *text, uint64_t *value) {
+bool lamprey_text_bytes(const char *text, uint64_t most, uint64_t *value) {
     static const struct lamprey_word units[] = {{"", 1},         {"B", 1},         {"K", 1 << 10},
                                                 {"KB", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20},
-                                                {"MB", 1 << 20}, {"MiB", 1 << 20}, {NULL, 0}};
-    return lamprey_text_quantity(text, units, 0, LAMPREY_LARGEST_MAX_BYTES, value);
+                                                {"MB", 1 << 20}, {"MiB", 1 << 20}, {"G", 1 << 30},
+                                                {"GB", 1 << 30}, {"GiB", 1 << 30}, {NULL, 0}};
+    return lamprey_text_quantity(text, units, 0, most, value);
+}
+
+bool lamprey_text_size(const char *text, uint64_t *value) {
+    return lamprey_text_bytes(text, LAMPREY_LARGEST_MAX_BYTES, value);
 }
 
 bool lamprey_text_algorithm(const char *text, uint64_t *value) {

@@ -24,6 +24,8 @@ bool lamprey_text_quantity(const char *text, const struct lamprey_word *units, u
                            uint64_t most, uint64_t *value);
 
 bool lamprey_text_number(const char *text, uint64_t least, uint64_t most, uint64_t *value);
+bool lamprey_text_bytes(const char *text, uint64_t most, uint64_t *value);
+/* The same for a message. */
 bool lamprey_text_size(const char *text, uint64_t *value);
 
 /* Gives an enum lamprey_algorithm. */

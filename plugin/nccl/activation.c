@@ -1,10 +1,10 @@
 #include "plugin/nccl/activation.h"
 
-#include "plugin/core/clock.h"
+#include "plugin/core/muster.h"
+#include "plugin/nccl/failure.h"
 #include "plugin/nccl/messages.h"
 
-/* Covers the usual skew of a first call. If it runs out, the switch just comes at a later one. */
-enum { FIRST_CALL_WAIT_MS = 1000 };
+#define MIX_UP "ranks of two communicators with the same id met"
 
 void lamprey_activation_announce(struct lamprey_comm *comm) {
     struct lamprey_team *team = lamprey_comm_lock_team(comm);
@@ -15,14 +15,6 @@ void lamprey_activation_announce(struct lamprey_comm *comm) {
         comm->stage = LAMPREY_ANNOUNCED;
     }
     lamprey_comm_unlock(comm);
-}
-
-static void await_peers(const struct lamprey_comm *comm) {
-    const int64_t deadline = lamprey_clock_ms() + FIRST_CALL_WAIT_MS;
-    /* The load pairs with lamprey_comm_stop. */
-    while (!lamprey_board_all_arrived(comm->team->board, comm->ranks) &&
-           !atomic_load(&comm->stopped) && lamprey_clock_ms() < deadline)
-        lamprey_clock_nap();
 }
 
 /* Every rank reads the same board, so all accept or all refuse. */
@@ -38,7 +30,8 @@ bool lamprey_activation_claim(struct lamprey_comm *comm, bool may_wait) {
     if (team == NULL)
         return false;
     if (may_wait && comm->stage == LAMPREY_ANNOUNCED) {
-        await_peers(comm);
+        /* If it runs out, the switch just comes at a later call. */
+        lamprey_muster_briefly(team);
         comm->stage = LAMPREY_WAITED;
     }
     const bool claimed = lamprey_board_claim(team->board, comm->ranks, comm->eligible_calls++);
@@ -48,6 +41,23 @@ bool lamprey_activation_claim(struct lamprey_comm *comm, bool may_wait) {
     lamprey_comm_unlock(comm);
 
     if (stage == LAMPREY_REFUSED)
-        lamprey_message_off_late(comm, "ranks of two communicators with the same id met");
+        lamprey_message_off_late(comm, MIX_UP);
     return claimed && stage == LAMPREY_ACTIVE;
+}
+
+ncclResult_t lamprey_activation_insist(struct lamprey_comm *comm) {
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team == NULL)
+        return ncclInvalidUsage; /* another thread has aborted the communicator */
+    if (comm->stage < LAMPREY_ACTIVE && lamprey_muster_fully(team, comm->rank))
+        comm->stage = assign_ranks(team);
+    const enum lamprey_stage stage = comm->stage;
+    lamprey_comm_unlock(comm);
+
+    if (stage == LAMPREY_ACTIVE)
+        return ncclSuccess;
+    if (stage == LAMPREY_REFUSED)
+        return lamprey_failure_unserved(comm, MIX_UP);
+    const ncclResult_t failure = lamprey_failure_of(comm);
+    return failure != ncclSuccess ? failure : ncclInvalidUsage;
 }

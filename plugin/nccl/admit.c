@@ -47,16 +47,21 @@ static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *
     const uint64_t key = lamprey_hash_word(lamprey_hash_word(comm->id, settings->job), shrink_key);
     const struct lamprey_setup setup = {
         .key = key,
+        .id = comm->id,
         .ranks = comm->ranks,
         .settings = settings,
         .graph_events = lamprey_environment_allows_graph_events(),
         .admits_early = objection == NULL && nccl_kernels_wait(),
-        .objection = objection != NULL ? objection : lamprey_environment_objection()};
+        .objection = objection != NULL ? objection : lamprey_environment_objection(settings)};
     comm->team = lamprey_setup_team(&setup, &comm->why_off);
     if (comm->team == NULL)
         return;
     comm->limits = comm->team->plan.limits;
-    comm->max_bytes = lamprey_limits_largest(&comm->limits);
+    comm->board = comm->team->board;
+    comm->seat = comm->team->seat;
+    comm->is_checked = settings->check;
+    comm->is_deterministic = settings->deterministic;
+    comm->insists = settings->deterministic || settings->require;
     comm->has_fp8 = comm->team->plan.has_fp8;
 }
 
@@ -72,6 +77,7 @@ void lamprey_admit(struct lamprey_comm *comm, const struct lamprey_settings *set
         (!settings->disable || settings->stats) &&
         !lamprey_intercept((const void *)comm->logger, &comm->cohorts, &not_intercepted);
     const char *expected = expected_reason(settings, (size_t)comm->ranks, nodes);
+    comm->is_required = settings->require && expected == NULL;
     if (expected != NULL)
         lamprey_refuse(&comm->why_off, "%s", expected);
     else
@@ -84,10 +90,10 @@ void lamprey_admit(struct lamprey_comm *comm, const struct lamprey_settings *set
                             expected != NULL);
 }
 
-void lamprey_admit_none(const struct lamprey_settings *settings,
-                        const struct lamprey_tuner_init *init) {
+const char *lamprey_admit_none(const struct lamprey_settings *settings,
+                               const struct lamprey_tuner_init *init) {
     const char *expected = expected_reason(settings, init->ranks, init->nodes);
-    lamprey_message_off(init->logger, 0, init->ranks,
-                        expected != NULL ? expected : "NCCL is older than 2.28.3",
-                        expected != NULL);
+    const char *reason = expected != NULL ? expected : "NCCL is older than 2.28.3";
+    lamprey_message_off(init->logger, 0, init->ranks, reason, expected != NULL);
+    return settings->require && expected == NULL ? reason : NULL;
 }

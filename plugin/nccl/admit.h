@@ -9,8 +9,11 @@
 void lamprey_admit(struct lamprey_comm *comm, const struct lamprey_settings *settings,
                    size_t nodes);
 
-/* Releases before 2.28.3 pass no communicator id, so their ranks cannot find each other. */
-void lamprey_admit_none(const struct lamprey_settings *settings,
-                        const struct lamprey_tuner_init *init);
+/*
+ * Releases before 2.28.3 pass no communicator id, so their ranks cannot find each other. Returns
+ * that reason if LAMPREY_REQUIRE applies, or NULL.
+ */
+const char *lamprey_admit_none(const struct lamprey_settings *settings,
+                               const struct lamprey_tuner_init *init);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "plugin/core/clock.h"
 #include "plugin/nccl/api.h"
+#include "plugin/nccl/failure.h"
 
 /* Those with a chore in this thread's open group, each with a reference. */
 static _Thread_local struct lamprey_comm *deferred;
@@ -40,10 +41,18 @@ static ncclResult_t resume(struct lamprey_comm *comm) {
     return ncclSystemError;
 }
 
+/* After a failure our kernels may wait until an abort. */
+static ncclResult_t drain(struct lamprey_comm *comm) {
+    if (lamprey_team_is_idle(comm->team))
+        return ncclSuccess;
+    const ncclResult_t failure = lamprey_failure_of(comm);
+    return failure != ncclSuccess ? failure : ncclInProgress;
+}
+
 /* Needs the lock and a team. NCCL's suspend and resume hold the barriers that ours need. */
 static ncclResult_t attempt(struct lamprey_comm *comm, enum lamprey_chore chore) {
     if (chore == LAMPREY_DRAIN)
-        return lamprey_team_is_idle(comm->team) ? ncclSuccess : ncclInProgress;
+        return drain(comm);
     /* Pairs with enter_phase. */
     if (atomic_load(&comm->phase) == LAMPREY_FAILED)
         return ncclSystemError;

@@ -27,12 +27,13 @@ void lamprey_comm_release(struct lamprey_comm *comm) {
     /* Pairs with the other releases, so that the last one sees all their writes. */
     if (comm == NULL || atomic_fetch_sub(&comm->references, 1) != 1)
         return;
+    lamprey_board_unmap(comm->board);
     pthread_mutex_destroy(&comm->lock);
     free(comm);
 }
 
 struct lamprey_team *lamprey_comm_lock_team(struct lamprey_comm *comm) {
-    if (comm == NULL || comm->max_bytes == 0)
+    if (comm == NULL || comm->board == NULL)
         return NULL;
     pthread_mutex_lock(&comm->lock);
     struct lamprey_team *team = comm->team;
@@ -50,7 +51,7 @@ void lamprey_comm_stop(struct lamprey_comm *comm) {
     atomic_store(&comm->stopped, true);
     /* The team is freed only by a destroy or abort, which may not overlap this call. */
     if (comm->team != NULL)
-        lamprey_team_stop(comm->team);
+        lamprey_signals_stop(&comm->team->host->signals);
 }
 
 void lamprey_comm_close(struct lamprey_comm *comm) {

@@ -31,8 +31,14 @@ struct lamprey_comm {
     struct lamprey_chain *chain;
     pid_t process;
     bool prints_stats;
-    int cohorts;      /* only callers of an earlier cohort are served; see intercept.h */
-    size_t max_bytes; /* 0 without a team */
+    int cohorts; /* only callers of an earlier cohort are served; see intercept.h */
+    /* NULL without a team. It outlives the team, so that a poll needs no lock. */
+    struct lamprey_board *board;
+    int seat;
+    bool is_checked;
+    bool is_deterministic;
+    bool is_required; /* LAMPREY_REQUIRE applies, with or without a team */
+    bool insists;     /* the team's first call waits for every rank, and none goes to NCCL */
     struct lamprey_limits limits;
     bool has_fp8;
 
@@ -48,6 +54,7 @@ struct lamprey_comm {
     _Atomic bool stopped;                /* aborted or revoked: NCCL answers from here on */
     _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
     _Atomic bool is_finalized;
+    _Atomic bool has_logged_failure;
     _Atomic(ncclComm_t) interrupted_by; /* see interruption.h */
     _Atomic enum lamprey_phase phase;
     _Atomic enum lamprey_chore polled_chore; /* due when NCCL's thread has finished */

@@ -1,11 +1,12 @@
 #include "plugin/nccl/enqueue.h"
 
-#include "plugin/nccl/activation.h"
 #include "plugin/nccl/api.h"
-#include "plugin/nccl/chore.h"
+#include "plugin/nccl/check.h"
+#include "plugin/nccl/failure.h"
 #include "plugin/nccl/group.h"
 #include "plugin/nccl/messages.h"
 #include "plugin/nccl/registry.h"
+#include "plugin/nccl/serve.h"
 
 /* A reference. NULL too while NCCL is busy with an earlier call, and will refuse this one. */
 static struct lamprey_comm *find_ready(ncclComm_t handle) {
@@ -16,10 +17,20 @@ static struct lamprey_comm *find_ready(ncclComm_t handle) {
     return NULL;
 }
 
-static CUresult open_on(struct lamprey_team *team, cudaStream_t stream) {
-    LAMPREY_TRY(lamprey_batch_add_stream(team, stream));
-    return lamprey_batch_open(team, false);
+/* Drops the reference, and fails the open group as NCCL would. */
+static ncclResult_t refuse(struct lamprey_comm *comm, ncclResult_t error) {
+    if (lamprey_group_is_open())
+        lamprey_group_note_result(error);
+    lamprey_comm_release(comm);
+    return error;
 }
+
+/* Declares `ours`, or returns from the wrapper: a failed communicator takes no call of any kind. */
+#define FIND_HEALTHY(ours, handle)                                                                 \
+    struct lamprey_comm *const ours = find_ready(handle);                                          \
+    const ncclResult_t failure = lamprey_failure_of(ours);                                         \
+    if (failure != ncclSuccess)                                                                    \
+    return refuse(ours, failure)
 
 static void before_delegating(struct lamprey_comm *comm, cudaStream_t stream) {
     if (lamprey_group_is_open()) {
@@ -30,7 +41,7 @@ static void before_delegating(struct lamprey_comm *comm, cudaStream_t stream) {
     if (team == NULL)
         return;
     /* This fails only for a stream that NCCL will fail on too, and report in its own way. */
-    open_on(team, stream);
+    lamprey_batch_open_on(team, stream);
     lamprey_comm_unlock(comm);
 }
 
@@ -49,7 +60,7 @@ static ncclResult_t after_delegating(struct lamprey_comm *comm, ncclResult_t res
 
 #define DEFINE_DELEGATING_WRAPPER(name, parameters, arguments)                                     \
     ncclResult_t lamprey_wrap_##name parameters {                                                  \
-        struct lamprey_comm *ours = find_ready(comm);                                              \
+        FIND_HEALTHY(ours, comm);                                                                  \
         before_delegating(ours, stream);                                                           \
         return after_delegating(ours, lamprey_nccl.name arguments);                                \
     }
@@ -58,81 +69,47 @@ LAMPREY_DELEGATED_CALLS(DEFINE_DELEGATING_WRAPPER)
 
 enum direction { SENDING, RECEIVING };
 
-static struct lamprey_comm *before_transfer(ncclComm_t handle, cudaStream_t stream, int peer,
-                                            enum direction direction) {
-    struct lamprey_comm *comm = find_ready(handle);
+static void before_transfer(struct lamprey_comm *comm, cudaStream_t stream, int peer,
+                            enum direction direction) {
     before_delegating(comm, stream);
     const uint64_t bit = UINT64_C(1) << (unsigned)peer % 64;
     /* Pairs with nothing; the mask publishes no other data. */
     if (comm != NULL && (atomic_fetch_or(&comm->connected_peers[direction], bit) & bit) == 0)
         lamprey_group_note_new_connection();
-    return comm;
 }
 
 ncclResult_t lamprey_wrap_Send(const void *input, size_t count, ncclDataType_t type, int peer,
                                ncclComm_t comm, cudaStream_t stream) {
-    struct lamprey_comm *ours = before_transfer(comm, stream, peer, SENDING);
+    FIND_HEALTHY(ours, comm);
+    before_transfer(ours, stream, peer, SENDING);
     return after_delegating(ours, lamprey_nccl.Send(input, count, type, peer, comm, stream));
 }
 
 ncclResult_t lamprey_wrap_Recv(void *output, size_t count, ncclDataType_t type, int peer,
                                ncclComm_t comm, cudaStream_t stream) {
-    struct lamprey_comm *ours = before_transfer(comm, stream, peer, RECEIVING);
+    FIND_HEALTHY(ours, comm);
+    before_transfer(ours, stream, peer, RECEIVING);
     return after_delegating(ours, lamprey_nccl.Recv(output, count, type, peer, comm, stream));
-}
-
-static ncclResult_t launch_alone(struct lamprey_comm *comm, const struct lamprey_request *request) {
-    struct lamprey_team *team = lamprey_comm_lock_team(comm);
-    if (team == NULL)
-        return ncclInvalidUsage; /* another thread has aborted the communicator */
-    CUresult result = open_on(team, request->stream);
-    if (result == CUDA_SUCCESS)
-        result = lamprey_request_launch(request, comm);
-    const CUresult closed = lamprey_batch_close(team);
-    lamprey_comm_unlock(comm);
-    return lamprey_request_result(result != CUDA_SUCCESS ? result : closed);
-}
-
-/* False leaves the request to NCCL. */
-static bool serve(struct lamprey_comm *comm, const struct lamprey_request *request,
-                  ncclResult_t *result) {
-    /* The loads of `stopped` pair with lamprey_comm_stop. */
-    if (!lamprey_request_is_eligible(request, comm) || atomic_load(&comm->stopped))
-        return false;
-    /* Both loads pair with the chores' changes of phase. The poll may complete a resume. */
-    if (atomic_load(&comm->phase) != LAMPREY_RUNNING) {
-        *result = lamprey_chore_poll(comm);
-        const enum lamprey_phase phase = atomic_load(&comm->phase);
-        if (phase == LAMPREY_FAILED && lamprey_group_is_open())
-            lamprey_group_note_result(*result);
-        /* A peer that makes the same two calls ungrouped is running again by the second. */
-        if (phase == LAMPREY_SUSPENDED && lamprey_group_is_open() &&
-            comm->deferred_chore == LAMPREY_RESUME)
-            lamprey_group_note_resume();
-        else if (phase != LAMPREY_RUNNING)
-            return phase == LAMPREY_FAILED;
-    }
-    if (lamprey_group_is_open()) {
-        *result = lamprey_group_defer(comm, request);
-        return true;
-    }
-    lamprey_activation_announce(comm);
-    if (lamprey_activation_claim(comm, true)) {
-        *result = launch_alone(comm, request);
-        return true;
-    }
-    /* An abort that ended the claim's wait may be freeing the handle by now. */
-    *result = ncclInvalidUsage;
-    return atomic_load(&comm->stopped);
 }
 
 ncclResult_t lamprey_enqueue_all_reduce(const struct lamprey_request *request, const void *config,
                                         int cohort) {
-    struct lamprey_comm *comm = find_ready(request->handle);
-    ncclResult_t result;
-    if (comm != NULL && config == NULL && cohort < comm->cohorts && serve(comm, request, &result)) {
-        lamprey_comm_release(comm);
-        return result;
+    FIND_HEALTHY(comm, request->handle);
+    if (comm != NULL && comm->is_required && comm->board == NULL)
+        return refuse(comm, lamprey_failure_unserved(comm, comm->why_off.text));
+    if (comm != NULL && cohort >= comm->cohorts && comm->insists)
+        return refuse(
+            comm,
+            lamprey_failure_unserved(
+                comm,
+                "the caller was loaded after the communicator was made, and needs LD_PRELOAD"));
+    if (comm != NULL && cohort < comm->cohorts) {
+        ncclResult_t result;
+        lamprey_check_request(comm, request);
+        if (config == NULL && lamprey_serve(comm, request, &result)) {
+            lamprey_comm_release(comm);
+            return result;
+        }
     }
     if (comm == NULL && request->handle != NULL && lamprey_registry_is_empty())
         lamprey_message_not_the_tuner();

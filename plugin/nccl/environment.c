@@ -39,10 +39,11 @@ static bool are_arguments_checked(void) {
            (mode != NULL && strncasecmp(mode, "DEBUG", strlen("DEBUG")) == 0);
 }
 
-const char *lamprey_environment_objection(void) {
+const char *lamprey_environment_objection(const struct lamprey_settings *settings) {
     if (is_p2p_disabled())
         return "NCCL_P2P_DISABLE or NCCL_P2P_LEVEL turns peer access off";
-    if (is_all_reduce_pinned())
+    /* It is pinned for sums that do not depend on the size, which ours then do not either. */
+    if (is_all_reduce_pinned() && !settings->deterministic)
         return "NCCL_ALGO pins the all-reduce algorithm";
     if (number_of("NCCL_LAUNCH_ORDER_IMPLICIT", 0) != 0)
         return "NCCL_LAUNCH_ORDER_IMPLICIT asks for an order between communicators";

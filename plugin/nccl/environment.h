@@ -5,7 +5,7 @@
 #include "plugin/core/settings.h"
 
 /* Why these variables rule out our kernels, or NULL. */
-const char *lamprey_environment_objection(void);
+const char *lamprey_environment_objection(const struct lamprey_settings *settings);
 
 /* False when another job on this host could have the same communicator ids. */
 bool lamprey_environment_has_unique_ids(const struct lamprey_settings *settings);

@@ -4,6 +4,7 @@
 
 #include "plugin/nccl/activation.h"
 #include "plugin/nccl/api.h"
+#include "plugin/nccl/check.h"
 #include "plugin/nccl/chore.h"
 
 struct deferred {
@@ -104,11 +105,17 @@ static void hand_to_nccl(struct deferred *call) {
 static void decide_calls(bool may_wait) {
     for (; group.decided < group.count; group.decided++) {
         struct deferred *call = &group.calls[group.decided];
-        if (lamprey_activation_claim(call->comm, may_wait))
+        if (call->comm->insists || lamprey_activation_claim(call->comm, may_wait))
             call->comm->group.has_fast = true;
         else
             hand_to_nccl(call);
     }
+}
+
+static void insist_where_asked(void) {
+    for (struct lamprey_comm *comm = group.members; comm != NULL; comm = comm->group.next)
+        if (group.error == ncclSuccess && comm->insists && comm->group.has_fast)
+            lamprey_group_note_result(lamprey_activation_insist(comm));
 }
 
 void lamprey_group_note_delegated(struct lamprey_comm *comm, cudaStream_t stream) {
@@ -160,9 +167,8 @@ static void launch_calls(void) {
         const struct deferred *call = &group.calls[i];
         if (lamprey_comm_lock_team(call->comm) == NULL)
             continue;
-        const CUresult result = lamprey_request_launch(&call->request, call->comm);
+        lamprey_group_note_result(lamprey_request_launch(&call->request, call->comm));
         lamprey_comm_unlock(call->comm);
-        lamprey_group_note_result(lamprey_request_result(result));
     }
 }
 
@@ -224,8 +230,10 @@ ncclResult_t lamprey_wrap_GroupStart(void) {
 ncclResult_t lamprey_wrap_GroupEnd(void) {
     if (!leave_level())
         return lamprey_nccl.GroupEnd();
+    lamprey_check_end_group(group.error == ncclSuccess);
     if (group.error == ncclSuccess)
         decide_calls(true);
+    insist_where_asked();
     if (group.error != ncclSuccess)
         forget_numbers();
     else
@@ -249,6 +257,7 @@ ncclResult_t lamprey_wrap_GroupEnd(void) {
 ncclResult_t lamprey_wrap_GroupSimulateEnd(void *estimate) {
     if (!leave_level())
         return lamprey_nccl.GroupSimulateEnd(estimate);
+    lamprey_check_end_group(false);
     /* The estimate is NCCL's, so NCCL must see the whole group. */
     for (size_t i = 0; i < group.count; i++)
         if (group.calls[i].comm != NULL)

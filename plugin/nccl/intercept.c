@@ -55,7 +55,8 @@ const void *lamprey_intercept_adopted(void) {
 #define DEFINE_ENTRANCE(name, cohort)                                                              \
     static ncclResult_t configured_##name(LAMPREY_BUFFERS, ncclRedOp_t op, ncclComm_t comm,        \
                                           cudaStream_t stream, const void *config) {               \
-        const struct lamprey_request request = {input, output, count, type, op, comm, stream};     \
+        const struct lamprey_request request = {input, output, count,  type,                       \
+                                                op,    comm,   stream, false};                     \
         return lamprey_enqueue_all_reduce(&request, config, cohort);                               \
     }                                                                                              \
     static ncclResult_t plain_##name(LAMPREY_BUFFERS, ncclRedOp_t op, ncclComm_t comm,             \

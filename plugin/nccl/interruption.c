@@ -42,7 +42,7 @@ static bool is_concerned(struct lamprey_comm *comm, ncclComm_t handle) {
 /* Calls keep their route, since a peer may abort at another moment, or never. */
 static void stop(struct lamprey_comm *comm, void *handle) {
     if (is_concerned(comm, handle))
-        lamprey_team_stop(comm->team);
+        lamprey_signals_stop(&comm->team->host->signals);
 }
 
 static void interrupt(struct lamprey_comm *comm, void *handle) {
@@ -50,7 +50,7 @@ static void interrupt(struct lamprey_comm *comm, void *handle) {
         return;
     /* Pairs with the swap in release; of two interruptions at once, the later one ends both. */
     atomic_store(&comm->interrupted_by, handle);
-    lamprey_team_interrupt(comm->team, true);
+    lamprey_signals_interrupt(&comm->team->host->signals, true);
 }
 
 static void release(struct lamprey_comm *comm, void *handle) {
@@ -63,11 +63,11 @@ static void release(struct lamprey_comm *comm, void *handle) {
     while ((busy = !lamprey_comm_settle(comm) || is_busy(comm, false)) &&
            lamprey_clock_ms() < deadline)
         lamprey_clock_nap();
-    if (busy)
-        lamprey_comm_stop(comm);
-    lamprey_team_interrupt(comm->team, false);
-    if (lamprey_team_has_given_up(comm->team))
-        lamprey_comm_stop(comm);
+    struct lamprey_signals *signals = &comm->team->host->signals;
+    /* One that gives up after this look is found by the next launch. */
+    if (busy || lamprey_signals_have_given_up(signals))
+        lamprey_signals_stop(signals);
+    lamprey_signals_interrupt(signals, false);
 }
 
 void lamprey_interruption_for_good(ncclComm_t handle) {

@@ -1,6 +1,7 @@
 /* Wrappers of the calls that poll, stop, suspend or end a communicator. */
 #include "plugin/nccl/api.h"
 #include "plugin/nccl/chore.h"
+#include "plugin/nccl/failure.h"
 #include "plugin/nccl/group.h"
 #include "plugin/nccl/interruption.h"
 #include "plugin/nccl/registry.h"
@@ -13,8 +14,10 @@ static ncclResult_t settle(ncclComm_t handle) {
     struct lamprey_comm *comm = lamprey_registry_find(handle);
     if (comm == NULL)
         return ncclSuccess;
-    const ncclResult_t state =
-        lamprey_comm_settle(comm) ? lamprey_chore_poll(comm) : ncclInProgress;
+    /* First, since the rest can need the lock, which a launch behind a stuck kernel holds. */
+    ncclResult_t state = lamprey_failure_of(comm);
+    if (state == ncclSuccess)
+        state = lamprey_comm_settle(comm) ? lamprey_chore_poll(comm) : ncclInProgress;
     lamprey_comm_release(comm);
     return state;
 }
@@ -22,7 +25,7 @@ static ncclResult_t settle(ncclComm_t handle) {
 /* A reference, or NULL where there is nothing for us to do. */
 static struct lamprey_comm *begin_chore(ncclComm_t handle, enum lamprey_chore chore) {
     struct lamprey_comm *comm = lamprey_registry_find(handle);
-    if (comm == NULL || comm->max_bytes == 0) {
+    if (comm == NULL || comm->board == NULL) {
         lamprey_comm_release(comm);
         return NULL;
     }

@@ -16,7 +16,7 @@ void lamprey_message_accelerated(const struct lamprey_comm *comm) {
                                         [LAMPREY_LINK_NVLINK] = "over NVLink",
                                         [LAMPREY_LINK_PCIE] = "over PCIe"};
     LOG_INFO(comm->logger, SUBJECT " is accelerated %s, up to %zu bytes", comm->id,
-             (size_t)comm->ranks, links[comm->team->link], comm->max_bytes);
+             (size_t)comm->ranks, links[comm->team->link], lamprey_limits_largest(&comm->limits));
 }
 
 void lamprey_message_chained(nccl_abi_logger logger, const char *tuner, int version) {
@@ -41,6 +41,30 @@ void lamprey_message_off_late(struct lamprey_comm *comm, const char *reason) {
         lamprey_message_off(comm->logger, comm->id, (size_t)comm->ranks, reason, false);
 }
 
+void lamprey_message_last_error(nccl_abi_logger logger, const char *text) {
+    logger(NCCL_ABI_LOG_WARN, NCCL_ABI_SUBSYSTEM_ALL, __func__, __LINE__, "lamprey: %s", text);
+}
+
+static void explain_refusal(nccl_abi_logger logger, const char *text) {
+    lamprey_message_last_error(logger, text);
+    if (lamprey_report_is_new(text))
+        lamprey_report("%s", text);
+}
+
+void lamprey_message_given_up(const struct lamprey_comm *comm) {
+    explain_refusal(
+        comm->logger,
+        "an abort or a shrink has cut short a call on this communicator, so it takes no more");
+}
+
+ncclResult_t lamprey_message_required(nccl_abi_logger logger, const char *reason) {
+    struct lamprey_account account;
+    snprintf(account.text, sizeof account.text,
+             "LAMPREY_REQUIRE is set, but the communicator is not accelerated: %s", reason);
+    explain_refusal(logger, account.text);
+    return ncclInvalidUsage;
+}
+
 void lamprey_message_not_the_tuner(void) {
     if (lamprey_report_is_new(__func__))
         lamprey_report("nothing is accelerated, since NCCL has not loaded the plugin as its tuner; "
@@ -63,9 +87,10 @@ void lamprey_message_stats(struct lamprey_comm *comm) {
     const bool is_off = fast == 0 && why_off[0] != '\0';
     const uint64_t *limits = comm->limits.bytes;
     _Static_assert(LAMPREY_ALGORITHMS == 4, "the line has a limit for each algorithm");
-    lamprey_report(
-        "rank %s/%d fast=%" PRIu64 " delegated=%" PRIu64 " max_bytes=%zu comm=%016" PRIx64
-        " limits=%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "%s%s",
-        rank, comm->ranks, fast, delegated, comm->max_bytes, comm->id, limits[0], limits[1],
-        limits[2], limits[3], is_off ? " not accelerated: " : "", is_off ? why_off : "");
+    lamprey_report("rank %s/%d fast=%" PRIu64 " delegated=%" PRIu64
+                   " max_bytes=%zu comm=%016" PRIx64 " limits=%" PRIu64 ",%" PRIu64 ",%" PRIu64
+                   ",%" PRIu64 "%s%s",
+                   rank, comm->ranks, fast, delegated, lamprey_limits_largest(&comm->limits),
+                   comm->id, limits[0], limits[1], limits[2], limits[3],
+                   is_off ? " not accelerated: " : "", is_off ? why_off : "");
 }

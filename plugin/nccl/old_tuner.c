@@ -1,12 +1,36 @@
-/* The tuner for NCCL 2.21 to 2.27, where we stay off. Its context is just the chain. */
+/* The tuner for NCCL 2.21 to 2.27, where we stay off. */
+#include <stdlib.h>
+
 #include "plugin/nccl/admit.h"
 #include "plugin/nccl/export.h"
+#include "plugin/nccl/messages.h"
+
+/* The context; NULL if there was no memory for it. */
+struct bystander {
+    struct lamprey_chain *chain;
+    nccl_abi_logger logger;
+    const char *refusal; /* why all-reduces fail under LAMPREY_REQUIRE, or NULL */
+};
+
+static struct lamprey_chain *chain_of(const struct bystander *bystander) {
+    return bystander != NULL ? bystander->chain : NULL;
+}
+
+static ncclResult_t outcome(const struct bystander *bystander, int collective) {
+    return bystander != NULL && bystander->refusal != NULL && collective == NCCL_ABI_ALL_REDUCE
+               ? lamprey_message_required(bystander->logger, bystander->refusal)
+               : ncclSuccess;
+}
 
 static ncclResult_t start(void **context, const struct lamprey_tuner_init *init) {
     struct lamprey_settings settings;
     lamprey_settings_read(&settings);
-    lamprey_admit_none(&settings, init);
-    *context = lamprey_chain_open(settings.next_tuner, init);
+    const char *refusal = lamprey_admit_none(&settings, init);
+    struct bystander *bystander = malloc(sizeof *bystander);
+    if (bystander != NULL)
+        *bystander = (struct bystander){lamprey_chain_open(settings.next_tuner, init), init->logger,
+                                        refusal};
+    *context = bystander;
     return ncclSuccess;
 }
 
@@ -23,17 +47,17 @@ DEFINE_INIT(4)
 static ncclResult_t advise_v2(void *context, int collective, size_t bytes, int has_collnet,
                               int has_nvls, int pipelined, int *algorithm, int *protocol,
                               int *channels) {
-    lamprey_chain_choose(context, collective, bytes, has_collnet, has_nvls, pipelined, algorithm,
-                         protocol, channels);
-    return ncclSuccess;
+    lamprey_chain_choose(chain_of(context), collective, bytes, has_collnet, has_nvls, pipelined,
+                         algorithm, protocol, channels);
+    return outcome(context, collective);
 }
 
 static ncclResult_t advise_v4(void *context, int collective, size_t bytes, int pipelined,
                               float **costs, int algorithms, int protocols, int registered,
                               int *channels) {
-    lamprey_chain_advise(context, collective, bytes, pipelined, costs, algorithms, protocols,
-                         registered, channels);
-    return ncclSuccess;
+    lamprey_chain_advise(chain_of(context), collective, bytes, pipelined, costs, algorithms,
+                         protocols, registered, channels);
+    return outcome(context, collective);
 }
 
 static ncclResult_t advise_v3(void *context, int collective, size_t bytes, int pipelined,
@@ -43,7 +67,8 @@ static ncclResult_t advise_v3(void *context, int collective, size_t bytes, int p
 }
 
 static ncclResult_t finalize(void *context) {
-    lamprey_chain_close(context);
+    lamprey_chain_close(chain_of(context));
+    free(context);
     return ncclSuccess;
 }
 

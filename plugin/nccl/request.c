@@ -1,6 +1,7 @@
 #include "plugin/nccl/request.h"
 
 #include "plugin/nccl/api.h"
+#include "plugin/nccl/messages.h"
 
 static const enum lamprey_type types[] = {
     [ncclInt8] = LAMPREY_I8,         [ncclUint8] = LAMPREY_U8,        [ncclInt32] = LAMPREY_I32,
@@ -14,37 +15,72 @@ static const enum lamprey_op ops[] = {[ncclSum] = LAMPREY_SUM,
                                       [ncclMax] = LAMPREY_MAXIMUM,
                                       [ncclAvg] = LAMPREY_AVERAGE};
 
-bool lamprey_request_is_eligible(const struct lamprey_request *request,
-                                 const struct lamprey_comm *comm) {
+bool lamprey_request_describe(const struct lamprey_request *request,
+                              struct lamprey_arguments *arguments) {
     /* Beyond the tables lie user-made operations, invalid values and those of later NCCLs. */
-    if ((size_t)request->type >= sizeof types / sizeof types[0] ||
-        (size_t)request->op >= sizeof ops / sizeof ops[0])
+    if ((size_t)request->type >= sizeof types / sizeof types[0] || (int)request->op < 0)
         return false;
-    /* This can differ between ranks, but no call with a null buffer completes on NCCL either. */
-    if (request->input == NULL || request->output == NULL)
-        return false;
-    const enum lamprey_type type = types[request->type];
-    return (comm->has_fp8 || (type != LAMPREY_E4M3 && type != LAMPREY_E5M2)) &&
-           request->count > 0 && request->count <= comm->max_bytes &&
-           lamprey_limits_route(&comm->limits, type, request->count * lamprey_types[type].bytes) !=
-               LAMPREY_ALGORITHMS;
+    *arguments = (struct lamprey_arguments){
+        request->count, types[request->type],
+        (size_t)request->op < sizeof ops / sizeof ops[0] ? ops[request->op] : LAMPREY_OPS};
+    /* The buffers can differ between ranks, but no call with a null one completes on NCCL either.
+     */
+    return request->count > 0 && request->input != NULL && request->output != NULL;
 }
 
-CUresult lamprey_request_launch(const struct lamprey_request *request, struct lamprey_comm *comm) {
+/* The most elements that one kernel takes. */
+static size_t most_count(const struct lamprey_comm *comm, enum lamprey_type type) {
+    return lamprey_limits_largest_of(&comm->limits, type) / lamprey_types[type].bytes;
+}
+
+bool lamprey_request_is_eligible(const struct lamprey_request *request,
+                                 const struct lamprey_comm *comm) {
+    struct lamprey_arguments arguments;
+    if (!lamprey_request_describe(request, &arguments) || arguments.op == LAMPREY_OPS ||
+        (!comm->has_fp8 && (arguments.type == LAMPREY_E4M3 || arguments.type == LAMPREY_E5M2)))
+        return false;
+    return (comm->is_deterministic ? 1 : request->count) <= most_count(comm, arguments.type);
+}
+
+struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
+                                                  const struct lamprey_comm *comm) {
+    const enum lamprey_type type = types[rest->type];
+    const size_t element = lamprey_types[type].bytes;
+    struct lamprey_request piece = *rest;
+    const size_t most = comm->is_deterministic ? most_count(comm, type) : rest->count;
+    /* Whole packs where the limit allows, so that the next piece is as aligned as this one. */
+    const size_t per_pack = LAMPREY_PACK_BYTES / element;
+    if (rest->count > most)
+        piece.count = most < per_pack ? most : most - most % per_pack;
+    rest->input = (const char *)rest->input + piece.count * element;
+    rest->output = (char *)rest->output + piece.count * element;
+    rest->count -= piece.count;
+    rest->is_later_piece = true;
+    return piece;
+}
+
+ncclResult_t lamprey_request_launch(const struct lamprey_request *request,
+                                    struct lamprey_comm *comm) {
+    /* Its peers may not know, so handing the call to NCCL would leave them waiting. */
+    if (lamprey_signals_have_given_up(&comm->team->host->signals)) {
+        lamprey_message_given_up(comm);
+        return ncclInvalidUsage;
+    }
     const enum lamprey_type type = types[request->type];
     const struct lamprey_call call = {request->input, request->output,
                                       request->count * lamprey_types[type].bytes, type,
                                       ops[request->op]};
-    LAMPREY_TRY(lamprey_batch_launch(comm->team, &call));
+    const CUresult result = lamprey_batch_launch(comm->team, &call);
     /* Pairs with nothing; a counter publishes no other data. */
-    atomic_fetch_add_explicit(&comm->fast_calls, 1, memory_order_relaxed);
-    return CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS && !request->is_later_piece)
+        atomic_fetch_add_explicit(&comm->fast_calls, 1, memory_order_relaxed);
+    return lamprey_request_result(result);
 }
 
 ncclResult_t lamprey_request_forward(const struct lamprey_request *request, const void *config,
                                      struct lamprey_comm *comm) {
     /* Pairs with the load in the tuner's get_coll_info, which NCCL orders after this call. */
-    if (comm != NULL)
+    if (comm != NULL && !request->is_later_piece)
         atomic_fetch_add_explicit(&comm->delegated_calls, 1, memory_order_relaxed);
     if (config != NULL)
         return lamprey_nccl.AllReduceConfig(request->input, request->output, request->count,

@@ -2,6 +2,7 @@
 #ifndef LAMPREY_NCCL_REQUEST_H
 #define LAMPREY_NCCL_REQUEST_H
 
+#include "plugin/core/ledger.h"
 #include "plugin/nccl/comm.h"
 
 struct lamprey_request {
@@ -12,14 +13,24 @@ struct lamprey_request {
     ncclRedOp_t op;
     ncclComm_t handle;
     cudaStream_t stream;
+    bool is_later_piece; /* of a call that has been counted */
 };
 
 /* Of a valid call, looks only at what is equal on all ranks: count, type, op and the plan. */
 bool lamprey_request_is_eligible(const struct lamprey_request *request,
                                  const struct lamprey_comm *comm);
 
-/* Adds an eligible request to the team's open batch, and counts it. Needs comm->lock. */
-CUresult lamprey_request_launch(const struct lamprey_request *request, struct lamprey_comm *comm);
+/* False for a call that needs no peer: an empty one, or one that NCCL refuses. */
+bool lamprey_request_describe(const struct lamprey_request *request,
+                              struct lamprey_arguments *arguments);
+
+/* Cuts off as much of an eligible request as one kernel takes: all, unless it is deterministic. */
+struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
+                                                  const struct lamprey_comm *comm);
+
+/* Adds such a piece to the team's open batch, and counts it. Needs comm->lock. */
+ncclResult_t lamprey_request_launch(const struct lamprey_request *request,
+                                    struct lamprey_comm *comm);
 
 /* Counts the request and hands it to NCCL. `config` and `comm` may be NULL. */
 ncclResult_t lamprey_request_forward(const struct lamprey_request *request, const void *config,

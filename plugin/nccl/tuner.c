@@ -1,9 +1,11 @@
 /*
  * The tuner that NCCL loads: our loader and our set-up hook. Any advice is the chained tuner's.
- * An error from any of these would fail the user's call, so none returns one.
+ * An error from any of these would fail the user's call, so only a setting that insists on
+ * acceleration makes one.
  */
 #include "plugin/nccl/admit.h"
 #include "plugin/nccl/export.h"
+#include "plugin/nccl/failure.h"
 #include "plugin/nccl/messages.h"
 #include "plugin/nccl/registry.h"
 
@@ -37,6 +39,19 @@ static ncclResult_t start(void **context, const struct lamprey_tuner_init *init)
 DEFINE_INIT(5)
 DEFINE_INIT(6)
 
+/* NCCL has got an all-reduce behind our back. */
+static ncclResult_t note_bypass(struct lamprey_comm *comm) {
+    static const char reason[] = "the program's calls do not reach the plugin; it finds NCCL "
+                                 "through dlsym and needs lamprey/libnccl.so.2, or was loaded "
+                                 "after the communicator and needs LD_PRELOAD";
+    if (comm->insists)
+        return lamprey_failure_unserved(comm, reason);
+    if (comm->is_required)
+        return lamprey_failure_unserved(comm, comm->why_off.text);
+    lamprey_message_off_late(comm, reason);
+    return ncclSuccess;
+}
+
 static ncclResult_t advise(void *context, int collective, size_t bytes, int pipelined,
                            float **costs, int algorithms, int protocols, int registered,
                            int *channels) {
@@ -44,14 +59,11 @@ static ncclResult_t advise(void *context, int collective, size_t bytes, int pipe
     if (comm == NULL)
         return ncclSuccess;
     /* Pairs with the count in lamprey_request_forward: at 0, NCCL got this call behind our back. */
-    if (collective == NCCL_ABI_ALL_REDUCE && atomic_load(&comm->delegated_calls) == 0)
-        lamprey_message_off_late(comm,
-                                 "the program's calls do not reach the plugin; it finds NCCL "
-                                 "through dlsym and needs lamprey/libnccl.so.2, or was loaded "
-                                 "after the communicator and needs LD_PRELOAD");
+    const bool was_bypassed =
+        collective == NCCL_ABI_ALL_REDUCE && atomic_load(&comm->delegated_calls) == 0;
     lamprey_chain_advise(comm->chain, collective, bytes, pipelined, costs, algorithms, protocols,
                          registered, channels);
-    return ncclSuccess;
+    return was_bypassed ? note_bypass(comm) : ncclSuccess;
 }
 
 static ncclResult_t size_chunk(void *context, int collective, size_t bytes, int algorithm,

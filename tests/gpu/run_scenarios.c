@@ -1,6 +1,7 @@
 /*
  * usage: mpirun run_scenarios [--stock] NAME...     Rank 0 prints each pass.
  *        run_scenarios [--stock] --list             Those for any world, each with its least NCCL.
+ *        run_scenarios --list-faults                The same for the faults.
  *
  * A scenario that takes longer than SCENARIO_SECONDS (120) has hung, and ends the job.
  */
@@ -18,6 +19,7 @@ static const struct scenario contract[] = {CONTRACT_SCENARIOS(SCENARIO_ROW)
                                                GPU_CONTRACT_SCENARIOS(SCENARIO_ROW){0}};
 static const struct scenario plugin_only[] = {PLUGIN_SCENARIOS(SCENARIO_ROW) GPU_PLUGIN_SCENARIOS(
     SCENARIO_ROW) SCENARIO_ROW(replay_after_abort, 0){0}};
+static const struct scenario faults[] = {FAULT_SCENARIOS(SCENARIO_ROW){0}};
 static const struct scenario own_world[] = {WORLD_SCENARIOS(SCENARIO_ROW)
                                                 GPU_WORLD_SCENARIOS(SCENARIO_ROW){0}};
 
@@ -27,7 +29,7 @@ static void list(const struct scenario *scenario) {
 }
 
 static const struct scenario *find(const char *name) {
-    const struct scenario *const tables[] = {contract, plugin_only, own_world};
+    const struct scenario *const tables[] = {contract, plugin_only, faults, own_world};
     for (size_t table = 0; table < LENGTH(tables); table++)
         for (const struct scenario *scenario = tables[table]; scenario->name != NULL; scenario++)
             if (strcmp(scenario->name, name) == 0)
@@ -51,6 +53,10 @@ static void run(const struct scenario *scenario) {
 int main(int argc, char **argv) {
     scenario_on_stock = argc > 1 && strcmp(argv[1], "--stock") == 0;
     const int first = 1 + scenario_on_stock;
+    if (argc == 2 && strcmp(argv[1], "--list-faults") == 0) {
+        list(faults);
+        return 0;
+    }
     if (argc <= first || strcmp(argv[first], "--list") == 0) {
         list(contract);
         if (!scenario_on_stock)

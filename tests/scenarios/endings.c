@@ -1,7 +1,8 @@
 /* Ending a communicator: its work is finished or stopped, and no rank is left waiting. */
 #include <unistd.h>
 
-#include "tests/scenarios/job.h"
+#include "plugin/core/clock.h"
+#include "tests/scenarios/trouble.h"
 #include "tests/support/later_nccl.h"
 #include "tools/support/overhear.h"
 
@@ -63,7 +64,9 @@ void scenario_replay_after_abort(void) {
     struct job job = job_open();
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     CUgraphExec graph = job_capture(&job, &sample, 1);
+    const int64_t start = lamprey_clock_ms();
     abort_comm(&job);
+    trouble_require_within(start, 1000, "the abort");
     MUST(cu.GraphLaunch(graph, job.stream));
     MUST(cu.StreamSynchronize(job.stream));
     MUST(cu.GraphExecDestroy(graph));
@@ -189,7 +192,7 @@ void scenario_finalize(void) {
 
 /* NCCL unloads its tuner with the last communicator, and reuses a communicator's address. */
 void scenario_remake(void) {
-    for (int life = 0; life < 3; life++) {
+    for (int life = 0; life < (world.ranks == 2 ? 20 : 3); life++) {
         struct job job = job_open();
         struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
         /* Destroy must wait for this call, and the first to finish must not harm the last. */

@@ -26,19 +26,27 @@
     X(default_limits, 0) X(lamport_one_shot, 0) X(lamport_two_shot, 0)                             \
     X(barrier_one_shot, 0) X(barrier_two_shot, 0)                                                  \
     X(unhooked_rank, 0) X(late_rank, 0) X(ranks_differ, 0) X(uneven_groups, 0)                     \
-    X(suspend_frees_memory, 22907)
+    X(suspend_frees_memory, 22907) X(lazy_loading, 0)
+
+/* The same, for faults. These mostly wait, so they run at fewer rank counts. */
+#define FAULT_SCENARIOS(X)                                                                         \
+    X(timeout, 0) X(rank_leaves, 0) X(early_leaver, 0) X(mismatches, 0)                            \
+    X(deterministic, 0) X(first_call_waits, 0) X(required, 0)
 
 /* clang-format on */
 
-/* Part of the contract, but each for a world of its own. */
+/* Each for a world of its own. The first three are part of the contract. */
 #define WORLD_SCENARIOS(X)                                                                         \
-    X(one_thread, 0) /* one process, which makes 2 to 4 ranks */                                   \
-    X(threads, 0)    /* processes of two ranks each */                                             \
-    X(pipeline, 0)   /* four processes that have not used NCCL yet */
+    X(one_thread, 0)         /* one process, which makes 2 to 4 ranks */                           \
+    X(threads, 0)            /* processes of two ranks each */                                     \
+    X(pipeline, 0)           /* four processes that have not used NCCL yet */                      \
+    X(many_communicators, 0) /* two processes */                                                   \
+    X(paused_rank, 0)        /* processes that do not share MPS */
 
 #define DECLARE_SCENARIO(name, least_nccl) void scenario_##name(void);
 CONTRACT_SCENARIOS(DECLARE_SCENARIO)
 PLUGIN_SCENARIOS(DECLARE_SCENARIO)
+FAULT_SCENARIOS(DECLARE_SCENARIO)
 WORLD_SCENARIOS(DECLARE_SCENARIO)
 
 /* It leaves the plugin's GPU memory allocated, as it must. */

@@ -4,9 +4,11 @@ test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir
 unit_tests = \
 	tests/unit/test_chain \
 	tests/unit/test_exit \
+	tests/unit/test_faults \
 	tests/unit/test_handover \
 	tests/unit/test_interruption \
 	tests/unit/test_late_library \
+	tests/unit/test_ledger \
 	tests/unit/test_rebind \
 	tests/unit/test_rebind_no_pie \
 	tests/unit/test_rendezvous \
@@ -24,8 +26,10 @@ TESTS += $(unit_tests) tests/unit/command.test tests/unit/ways_in.test
 
 suite = tests/support/libsuite.a tests/libscenarios.a $(fork_support) $(standin)/libnccl.so.2
 tests_unit_test_exit_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_faults_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_handover_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_interruption_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_ledger_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_rendezvous_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_routing_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_scenarios_LDADD = $(suite) $(CHECK_LIBS) -lm

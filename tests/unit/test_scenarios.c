@@ -9,6 +9,8 @@
 static const struct scenario scenarios[] = {CONTRACT_SCENARIOS(SCENARIO_ROW)
                                                 PLUGIN_SCENARIOS(SCENARIO_ROW)};
 
+static const struct scenario faults[] = {FAULT_SCENARIOS(SCENARIO_ROW)};
+
 #define NAMED(name) (&(struct scenario){#name, scenario_##name, 0})
 
 static void check(const struct scenario *scenario, int ranks, void (*prepare)(void)) {
@@ -33,6 +35,11 @@ END_TEST
 
 START_TEST(four_ranks) {
     check(&scenarios[_i], 4, NULL);
+}
+END_TEST
+
+START_TEST(faults_at_three_ranks) {
+    check(&faults[_i], 3, NULL);
 }
 END_TEST
 
@@ -98,6 +105,7 @@ void add_tests(TCase *tests) {
     add_row_tests(tests, two_ranks, scenarios);
     add_row_tests(tests, three_ranks_on_older_nccl, scenarios);
     add_row_tests(tests, four_ranks, scenarios);
+    add_row_tests(tests, faults_at_three_ranks, faults);
     tcase_add_loop_test(tests, every_size_at_five_to_eight_ranks, 5, 9);
     tcase_add_test(tests, fast_peer_at_eight_ranks);
     tcase_add_loop_test(tests, ranks_on_one_gpu, 0, 3);

@@ -31,6 +31,10 @@ static const struct accepted {
     {"LAMPREY_ALGO", "Barrier-Two-Shot", FIELD(algorithm), LAMPREY_BARRIER_TWO_SHOT},
     {"LAMPREY_SETUP_TIMEOUT", "30", FIELD(setup_timeout_ms), 30000},
     {"LAMPREY_SETUP_TIMEOUT", "250ms", FIELD(setup_timeout_ms), 250},
+    {"LAMPREY_TIMEOUT", "90", FIELD(timeout_ms), 90000},
+    {"LAMPREY_TIMEOUT", "Off", FIELD(timeout_ms), 0},
+    {"LAMPREY_MAX_MEMORY", "2 GiB", FIELD(max_memory), UINT64_C(2) << 30},
+    {"LAMPREY_MAX_MEMORY", "off", FIELD(max_memory), LAMPREY_AUTO},
 };
 
 static const struct rejected {
@@ -49,6 +53,8 @@ static const struct rejected {
     {"LAMPREY_ALGO", "ring", "expected auto, lamport-one-shot"},
     {"LAMPREY_STATS", "%s\n%n", "=\"%s?%n\": expected 1 or 0"},
     {"LAMPREY_SETUP_TIMEOUT", "0", "from 1ms"},
+    {"LAMPREY_TIMEOUT", "2h", "expected off, or a time"},
+    {"LAMPREY_MAX_MEMORY", "-1", "expected off, or a size"},
     {"LAMPREY_JOB", "", "expected some text"},
     {"LAMPREY_NEXT_TUNER", " ", "expected a library's name or path"},
     {"LAMPREY_MAX_BYTE", "1", "ignoring LAMPREY_MAX_BYTE: there is no such setting"},
@@ -85,8 +91,10 @@ static const char *read_overheard(struct lamprey_settings *settings) {
 START_TEST(defaults) {
     struct lamprey_settings settings;
     ck_assert_str_eq(read_overheard(&settings), "");
-    const struct lamprey_settings expected = {
-        .max_bytes = LAMPREY_AUTO, .algorithm = LAMPREY_AUTO, .setup_timeout_ms = 5000};
+    const struct lamprey_settings expected = {.max_bytes = LAMPREY_AUTO,
+                                              .algorithm = LAMPREY_AUTO,
+                                              .setup_timeout_ms = 5000,
+                                              .max_memory = LAMPREY_AUTO};
     ck_assert_mem_eq(&settings, &expected, sizeof settings);
 }
 END_TEST
@@ -114,7 +122,7 @@ END_TEST
 
 START_TEST(nccl_variables_can_rule_us_out) {
     setenv(objections[_i].name, objections[_i].text, 1);
-    const char *objection = lamprey_environment_objection();
+    const char *objection = lamprey_environment_objection(&(struct lamprey_settings){0});
     ck_assert_int_eq(objection != NULL, objections[_i].objects);
     ck_assert(objection == NULL || strstr(objection, objections[_i].name) != NULL);
 }

@@ -45,7 +45,7 @@ static const struct machine {
     {4, "", "STANDIN_FAULT=fail:cuMemsetD8Async", "allocating shared GPU memory failed", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuMemExportToShareableHandle", "allocating shared", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuMemImportFromShareableHandle", "mapping a peer's", LOUD},
-    {4, "", "STANDIN_FAULT=fail:cuMemHostAlloc", "pinned memory failed", LOUD},
+    {4, "", "STANDIN_FAULT=fail:cuMemHostRegister", "pinned memory failed", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuDeviceGetUuid", "querying the GPU failed", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuKernelGetFunction", "loading the kernels (built for sm_", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuLaunchKernelEx", "launching the probe failed", LOUD},
@@ -53,6 +53,9 @@ static const struct machine {
     {3, "", "STANDIN_FAULT=stall:cuMemImportFromShareableHandle", "is accelerated", QUIET},
 
     {2, "", "LAMPREY_ALGO=barrier-one-shot", "LAMPREY_ALGO differs between ranks", LOUD},
+    {2, "", "LAMPREY_CHECK=1", "LAMPREY_CHECK differs between ranks", LOUD},
+    {2, "", "LAMPREY_DETERMINISTIC=1", "LAMPREY_DETERMINISTIC differs between ranks", LOUD},
+    {2, "LAMPREY_DETERMINISTIC=1 LAMPREY_MAX_BYTES=15", "", "a limit of 16 bytes or more", LOUD},
     {2, "", "NCCL_ALGO=Tree", "NCCL_ALGO pins", LOUD},
     {2, "NCCL_COMM_ID=localhost:1", "", "set LAMPREY_JOB", LOUD},
     {2, "NCCL_COMM_ID=localhost:1 LAMPREY_JOB=a", "", "is accelerated", QUIET},

@@ -50,6 +50,7 @@ static CUresult push_to(CUdeviceptr peer, int launcher) {
     struct lamprey_kernel_args args = {.input = own + BYTES - 16,
                                        .output = own + BYTES - 16,
                                        .own_region = own,
+                                       .call_counter = own + BYTES - 32,
                                        .bytes = 16,
                                        .ranks = 2,
                                        .peer_regions = {peer}};

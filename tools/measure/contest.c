@@ -107,15 +107,19 @@ static bool open_window(struct contest *contest) {
 static void close_plugins_comm(const struct contest *contest) {
     const struct stats stats = stats_from_destroying(contest->comm);
     const struct list *sizes = &contest->options->sizes;
+    struct lamprey_settings settings;
+    lamprey_settings_read(&settings);
     size_t eligible = 0;
     for (int type = 0; type < LAMPREY_TYPES; type++)
         for (int size = 0; size < sizes->count; size++)
-            if (lamprey_limits_route(&stats.limits, type, sizes->items[size]) < LAMPREY_ALGORITHMS)
+            if (settings.deterministic ||
+                lamprey_limits_route(&stats.limits, type, sizes->items[size]) < LAMPREY_ALGORITHMS)
                 eligible += contest->issued[type][size];
     if (stats.max_bytes == 0 || stats.fast != eligible)
         complain(EXIT_FAILURE,
                  "the plugin did not serve its calls, so there is nothing to compare:\n%s",
                  stats.line);
+    contest->series->is_deterministic = settings.deterministic;
     contest->series->limits = stats.limits;
 }
 

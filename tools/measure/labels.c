@@ -36,5 +36,8 @@ const char *label_algorithm(enum lamprey_algorithm algorithm) {
 }
 
 const char *label_route(const struct trial *trial, enum lamprey_type type, uint64_t bytes) {
-    return label_algorithm(lamprey_limits_route(&trial->series[LAMPREY].limits, type, bytes));
+    const struct series *series = &trial->series[LAMPREY];
+    const enum lamprey_algorithm algorithm = lamprey_limits_route(&series->limits, type, bytes);
+    return algorithm == LAMPREY_ALGORITHMS && series->is_deterministic ? "in pieces"
+                                                                       : label_algorithm(algorithm);
 }

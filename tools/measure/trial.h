@@ -24,7 +24,8 @@ struct figure {
 
 struct series {
     struct figure calls[LAMPREY_TYPES][TIMED_MODES][MOST_LISTED]; /* by place in the sizes */
-    struct lamprey_limits limits;                                 /* as the plugin reported them */
+    bool is_deterministic;
+    struct lamprey_limits limits; /* as the plugin reported them */
 };
 
 struct trial {

@@ -15,6 +15,8 @@
     X(MemAlloc, 3020)                                                                              \
     X(MemFree, 3020)                                                                               \
     X(MemAllocHost, 3020)                                                                          \
+    X(MemHostAlloc, 2020)                                                                          \
+    X(MemFreeHost, 2000)                                                                           \
     X(MemGetInfo, 3020)                                                                            \
     X(MemAllocAsync, 11020)                                                                        \
     X(MemFreeAsync, 11020)                                                                         \

@@ -331,11 +331,23 @@ void admit_next_kernel() {
 }
 
 void store_release(uint64_t address, uint32_t value) {
-    runner->check(address, sizeof value, true);
+    const bool is_remote = runner->check(address, sizeof value, true).imported;
     runner->deliver(true);
-    // Pairs with load_acquire on the peer.
-    if (!standin::has_fault("drop-writes"))
+    // Pairs with load_acquire on the peer, or with the host's load.
+    if (!is_remote || !standin::has_fault("drop-writes"))
         __atomic_store_n(word_at(address), value, __ATOMIC_RELEASE);
+}
+
+void store_relaxed(uint64_t address, uint32_t value) {
+    runner->check(address, sizeof value, false);
+    // Pairs with the host's load.
+    __atomic_store_n(word_at(address), value, __ATOMIC_RELAXED);
+}
+
+void count_up(uint64_t address) {
+    runner->check(address, sizeof(uint32_t), false);
+    // Pairs with load_acquire on this rank.
+    __atomic_fetch_add(word_at(address), 1, __ATOMIC_RELAXED);
 }
 
 uint32_t load_acquire(uint64_t address) {

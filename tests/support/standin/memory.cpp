@@ -195,6 +195,24 @@ CUresult MemHostAlloc(void **host, size_t bytes, unsigned /*flags*/) {
     return CUDA_SUCCESS;
 }
 
+CUresult MemHostRegister(void *host, size_t bytes, unsigned /*flags*/) {
+    LAMPREY_TRY(require_context(current_context(), "pinning memory"));
+    const auto address = reinterpret_cast<uintptr_t>(host);
+    ranges()[address] = {address, bytes, -1, false, 1U << current_context()->device};
+    live_objects++;
+    return CUDA_SUCCESS;
+}
+
+CUresult MemHostUnregister(void *host) {
+    Range range;
+    return forget(reinterpret_cast<uintptr_t>(host), &range);
+}
+
+CUresult MemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned /*flags*/) {
+    *address = reinterpret_cast<uintptr_t>(host);
+    return ranges().count(*address) != 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult MemAllocHost(void **host, size_t bytes) {
     return MemHostAlloc(host, bytes, 0);
 }

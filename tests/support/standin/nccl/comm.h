@@ -50,10 +50,13 @@ struct ncclComm {
     int polls_left;
     void *tuner_library;
     const struct nccl_abi_tuner_v5 *tuner;
+    const struct nccl_abi_tuner_v4 *old_tuner;
     void *tuner_context;
 };
 
 void tuner_load(ncclComm_t comm, size_t nodes);
+/* About an all-reduce. An error fails the call. */
+ncclResult_t tuner_consult(const struct ncclComm *comm);
 void tuner_unload(ncclComm_t comm);
 
 /* Adds to the open group, or runs as a group of its own. An `error` spoils the group instead. */

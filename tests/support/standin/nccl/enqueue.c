@@ -37,9 +37,6 @@ static void launch(const struct operation *operation) {
         lamprey_clock_nap();
     if (operation->kind != ENQUEUED)
         return;
-    if (comm->tuner != NULL && operation->job.kind == EXCHANGE_ALL_REDUCE)
-        MUST(comm->tuner->get_coll_info(comm->tuner_context, NCCL_ABI_ALL_REDUCE, 0, 1, NULL, 0, 0,
-                                        0, NULL));
     /* As in NCCL, the first send or receive starts only on an idle GPU. */
     if (operation->job.kind != EXCHANGE_ALL_REDUCE && !comm->has_transferred) {
         await_gpu(comm);
@@ -141,7 +138,9 @@ static ncclResult_t check(const struct exchange_job *job, const struct ncclComm 
     const bool is_fp8 = job->type == ncclFloat8e4m3 || job->type == ncclFloat8e5m2;
     if (job->type >= ncclNumTypes || job->op > ncclNumOps || (is_fp8 && generation < 9))
         return ncclInvalidArgument;
-    return comm->is_revoked ? ncclInvalidUsage : ncclSuccess;
+    if (comm->is_revoked)
+        return ncclInvalidUsage;
+    return job->kind == EXCHANGE_ALL_REDUCE && job->count > 0 ? tuner_consult(comm) : ncclSuccess;
 }
 
 static ncclResult_t enqueue(const struct exchange_job *job, ncclComm_t comm, CUstream stream) {

@@ -30,8 +30,8 @@ void tuner_load(ncclComm_t comm, size_t nodes) {
     int version;
     ncclGetVersion(&version);
     if (version < 22803) {
-        const struct nccl_abi_tuner_v4 *old = dlsym(comm->tuner_library, "ncclTunerPlugin_v4");
-        MUST(old->init((size_t)comm->ranks, nodes, logger, &comm->tuner_context));
+        comm->old_tuner = dlsym(comm->tuner_library, "ncclTunerPlugin_v4");
+        MUST(comm->old_tuner->init((size_t)comm->ranks, nodes, logger, &comm->tuner_context));
         return;
     }
     comm->tuner =
@@ -40,7 +40,19 @@ void tuner_load(ncclComm_t comm, size_t nodes) {
                            NULL));
 }
 
+ncclResult_t tuner_consult(const struct ncclComm *comm) {
+    if (comm->old_tuner != NULL)
+        return comm->old_tuner->get_coll_info(comm->tuner_context, NCCL_ABI_ALL_REDUCE, 0, 1, NULL,
+                                              0, 0, 0, NULL);
+    return comm->tuner == NULL
+               ? ncclSuccess
+               : comm->tuner->get_coll_info(comm->tuner_context, NCCL_ABI_ALL_REDUCE, 0, 1, NULL, 0,
+                                            0, 0, NULL);
+}
+
 void tuner_unload(ncclComm_t comm) {
+    if (comm->old_tuner != NULL)
+        MUST(comm->old_tuner->finalize(comm->tuner_context));
     if (comm->tuner == NULL)
         return;
     MUST(comm->tuner->finalize(comm->tuner_context));

@@ -1,0 +1,13 @@
+/* LAMPREY_CHECK: logs each all-reduce, whoever runs it, and fails the team where ranks differ. */
+#ifndef LAMPREY_NCCL_CHECK_H
+#define LAMPREY_NCCL_CHECK_H
+
+#include "plugin/nccl/request.h"
+
+/* Before the request goes anywhere, since NCCL could block on it. */
+void lamprey_check_request(struct lamprey_comm *comm, const struct lamprey_request *request);
+
+/* The calls of a group count only if it launches. */
+void lamprey_check_end_group(bool launches);
+
+#endif

@@ -1,0 +1,32 @@
+#include "plugin/nccl/failure.h"
+
+#include "plugin/nccl/messages.h"
+
+ncclResult_t lamprey_failure_of(struct lamprey_comm *comm) {
+    /* The load pairs with lamprey_comm_stop. */
+    if (comm == NULL || comm->board == NULL || atomic_load(&comm->stopped))
+        return ncclSuccess;
+    struct lamprey_health *health = lamprey_board_health(comm->board);
+    const enum lamprey_fault fault = lamprey_health_check(health, comm->seat, comm->id);
+    if (fault == LAMPREY_NO_FAULT)
+        return ncclSuccess;
+    /* Pairs with the same exchange on other threads, so that one speaks. */
+    if (!atomic_exchange(&comm->has_logged_failure, true)) {
+        const struct lamprey_account account = lamprey_health_account(health);
+        lamprey_message_last_error(comm->logger, account.text);
+    }
+    if (fault == LAMPREY_LOST_RANK)
+        return ncclRemoteError;
+    return fault == LAMPREY_TIMED_OUT ? ncclSystemError : ncclInvalidUsage;
+}
+
+ncclResult_t lamprey_failure_unserved(struct lamprey_comm *comm, const char *reason) {
+    if (comm->board == NULL)
+        return lamprey_message_required(comm->logger, reason);
+    /* The peers would wait for this rank for ever. */
+    lamprey_health_fail(lamprey_board_health(comm->board), comm->seat, LAMPREY_MISUSE,
+                        "%s is set, but on a rank %s",
+                        comm->is_required ? "LAMPREY_REQUIRE" : "LAMPREY_DETERMINISTIC", reason);
+    lamprey_failure_of(comm);
+    return ncclInvalidUsage;
+}

@@ -1,0 +1,67 @@
+#include "plugin/nccl/serve.h"
+
+#include "plugin/nccl/activation.h"
+#include "plugin/nccl/chore.h"
+#include "plugin/nccl/group.h"
+
+static ncclResult_t launch_alone(struct lamprey_comm *comm, struct lamprey_request rest) {
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team == NULL)
+        return ncclInvalidUsage; /* another thread has aborted the communicator */
+    ncclResult_t result = lamprey_request_result(lamprey_batch_open_on(team, rest.stream));
+    while (result == ncclSuccess && rest.count > 0) {
+        const struct lamprey_request piece = lamprey_request_take_piece(&rest, comm);
+        result = lamprey_request_launch(&piece, comm);
+    }
+    const CUresult closed = lamprey_batch_close(team);
+    lamprey_comm_unlock(comm);
+    return result != ncclSuccess ? result : lamprey_request_result(closed);
+}
+
+/* Each piece is a call of the group, so that the ranks of one thread take turns. */
+static ncclResult_t defer(struct lamprey_comm *comm, struct lamprey_request rest) {
+    ncclResult_t result = ncclSuccess;
+    while (result == ncclSuccess && rest.count > 0) {
+        const struct lamprey_request piece = lamprey_request_take_piece(&rest, comm);
+        result = lamprey_group_defer(comm, &piece);
+    }
+    return result;
+}
+
+bool lamprey_serve(struct lamprey_comm *comm, const struct lamprey_request *request,
+                   ncclResult_t *result) {
+    /* The loads of `stopped` pair with lamprey_comm_stop. */
+    if (!lamprey_request_is_eligible(request, comm) || atomic_load(&comm->stopped))
+        return false;
+    /* Both loads pair with the chores' changes of phase. The poll may complete a resume. */
+    if (atomic_load(&comm->phase) != LAMPREY_RUNNING) {
+        *result = lamprey_chore_poll(comm);
+        const enum lamprey_phase phase = atomic_load(&comm->phase);
+        if (phase == LAMPREY_FAILED && lamprey_group_is_open())
+            lamprey_group_note_result(*result);
+        /* A peer that makes the same two calls ungrouped is running again by the second. */
+        if (phase == LAMPREY_SUSPENDED && lamprey_group_is_open() &&
+            comm->deferred_chore == LAMPREY_RESUME)
+            lamprey_group_note_resume();
+        else if (phase != LAMPREY_RUNNING)
+            return phase == LAMPREY_FAILED;
+    }
+    if (lamprey_group_is_open()) {
+        *result = defer(comm, *request);
+        return true;
+    }
+    lamprey_activation_announce(comm);
+    if (comm->insists) {
+        *result = lamprey_activation_insist(comm);
+        if (*result == ncclSuccess)
+            *result = launch_alone(comm, *request);
+        return true;
+    }
+    if (lamprey_activation_claim(comm, true)) {
+        *result = launch_alone(comm, *request);
+        return true;
+    }
+    /* An abort that ended the claim's wait may be freeing the handle by now. */
+    *result = ncclInvalidUsage;
+    return atomic_load(&comm->stopped);
+}

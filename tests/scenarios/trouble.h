@@ -1,0 +1,22 @@
+/* What the scenarios of failing communicators share. */
+#ifndef LAMPREY_TESTS_TROUBLE_H
+#define LAMPREY_TESTS_TROUBLE_H
+
+#include "tests/scenarios/job.h"
+
+/* A new job with this variable set, and a first call behind it. */
+struct job trouble_open(const char *algorithm, const char *name, const char *value);
+
+/* Requires at most `most_ms` since `start_ms`, on a GPU: a busy host can hold the stand-in up. */
+void trouble_require_within(int64_t start_ms, int64_t most_ms, const char *what);
+
+/* Polls until the communicator has an error, which must be `expected`. */
+void trouble_await_error(ncclComm_t comm, ncclResult_t expected);
+
+/* Ends an overhearing, which must have had a line of the plugin's with this text. */
+void trouble_require_said(const char *format, ...) LAMPREY_PRINTF(1);
+
+/* Every byte of the output must be all ones, and nothing around it have changed. */
+void trouble_require_spoilt(const struct sample *sample);
+
+#endif

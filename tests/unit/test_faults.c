@@ -1,0 +1,145 @@
+/* Faults and settings that need processes of their own: deaths, pauses, caps and requirements. */
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "plugin/core/clock.h"
+#include "tests/scenarios/trouble.h"
+#include "tests/support/on_standin.h"
+#include "tests/support/suite.h"
+#include "tools/support/overhear.h"
+
+static const char *const algorithms[] = {"lamport-one-shot", "lamport-two-shot", "barrier-one-shot",
+                                         "barrier-two-shot"};
+static const char *algorithm;
+static int lifetime[2]; /* a pipe that closes when the test ends */
+
+/* As a data loader's worker does, the child outlives rank 2 with all of its files. */
+static void die_leaving_a_child(void) {
+    if (fork() == 0) {
+        close(lifetime[1]);
+        _exit((int)read(lifetime[0], &(char){0}, 1));
+    }
+    raise(SIGKILL);
+}
+
+static void lose_rank_two(void) {
+    struct job job = trouble_open(algorithm, "LAMPREY_TIMEOUT", "off");
+    /* In two shots, rank 1 has no tile of its own and waits only for rank 0. */
+    struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
+    world_barrier();
+    if (world.rank == 2)
+        die_leaving_a_child();
+    overhear_begin();
+    job_all_reduce(&job, &sample, job.stream);
+    trouble_await_error(job.comm, ncclRemoteError);
+    REQUIRE(cu.StreamQuery(job.stream) == CUDA_ERROR_NOT_READY, "the wait ended by itself");
+    REQUIRE(ncclCommFinalize(job.comm) == ncclRemoteError, "finalize did not fail");
+    MUST(ncclCommAbort(job.comm));
+    trouble_require_said("has failed: rank 2 has exited or ended the communicator, while rank ");
+    trouble_require_spoilt(&sample);
+    sample_destroy(&sample);
+    MUST(cu.StreamDestroy(job.stream));
+}
+
+START_TEST(a_killed_rank_is_an_error_on_all_others) {
+    algorithm = algorithms[_i];
+    ck_assert_int_eq(pipe(lifetime), 0);
+    ck_assert(on_standin(3, 2, NULL, lose_rank_two));
+}
+END_TEST
+
+START_TEST(a_paused_rank_is_named_and_waited_for) {
+    ck_assert(on_standin(2, -1, NULL, scenario_paused_rank));
+}
+END_TEST
+
+static void time_out_in_the_first_call(void) {
+    setenv("LAMPREY_REQUIRE", "1", 1);
+    setenv("LAMPREY_TIMEOUT", "500ms", 1);
+    struct job job = job_open();
+    struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
+    overhear_begin();
+    if (world.rank == 0)
+        REQUIRE(sample_all_reduce(&sample, job.comm, job.stream) == ncclSystemError, "no time-out");
+    trouble_await_error(job.comm, ncclSystemError);
+    world_barrier();
+    trouble_require_said("LAMPREY_TIMEOUT ran out while rank 0 waited for ranks 1, 2 in its first");
+    sample_destroy(&sample);
+    job_close(&job);
+}
+
+START_TEST(the_first_wait_can_time_out) {
+    ck_assert(on_standin(3, -1, NULL, time_out_in_the_first_call));
+}
+END_TEST
+
+static void stay_idle(void) {
+    struct job job = job_open();
+    job_warm_up(&job);
+    const clock_t before = clock();
+    sleep(2);
+    const double seconds = (double)(clock() - before) / CLOCKS_PER_SEC;
+    REQUIRE(seconds < 0.02, "two idle seconds took %g of the CPU", seconds);
+    job_close(&job);
+}
+
+START_TEST(an_idle_communicator_burns_no_cpu) {
+    ck_assert(on_standin(2, -1, NULL, stay_idle));
+}
+END_TEST
+
+START_TEST(many_communicators_keep_to_the_cap) {
+    ck_assert(on_standin(2, -1, NULL, scenario_many_communicators));
+}
+END_TEST
+
+static const struct requirement {
+    const char *name;
+    const char *value;
+    const char *refusal; /* NULL where nobody expects acceleration */
+} requirements[] = {
+    {"STANDIN_NCCL_VERSION", "22707", "NCCL is older than 2.28.3"},
+    {"STANDIN_LINKS", "pcie", "not all GPUs are joined by NVLink"},
+    {"LAMPREY_MAX_MEMORY", "1K", "its "},
+    {"LAMPREY_DISABLE", "1", NULL},
+    {"NCCL_HOSTID", NULL, NULL},
+};
+static const struct requirement *requirement;
+
+static void prepare_requirement(void) {
+    const char own[] = {(char)('0' + world.rank), '\0'};
+    setenv("LAMPREY_REQUIRE", "1", 1);
+    setenv(requirement->name, requirement->value != NULL ? requirement->value : own, 1);
+}
+
+static void check_requirement(void) {
+    ncclComm_t comm = world_new_comm(true);
+    struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
+    if (requirement->refusal == NULL) {
+        MUST(sample_all_reduce(&sample, comm, NULL));
+        job_finish(&(struct job){0}, &sample, 1);
+    } else {
+        overhear_begin();
+        REQUIRE(sample_all_reduce(&sample, comm, NULL) == ncclInvalidUsage, "it went to NCCL");
+        trouble_require_said("is not accelerated: %s", requirement->refusal);
+        sample_destroy(&sample);
+    }
+    MUST(ncclCommDestroy(comm));
+}
+
+START_TEST(a_requirement_fails_calls_only_where_it_applies) {
+    requirement = &requirements[_i];
+    ck_assert(on_standin(2, -1, prepare_requirement, check_requirement));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    add_row_tests(tests, a_killed_rank_is_an_error_on_all_others, algorithms);
+    tcase_add_test(tests, a_paused_rank_is_named_and_waited_for);
+    tcase_add_test(tests, the_first_wait_can_time_out);
+    tcase_add_test(tests, an_idle_communicator_burns_no_cpu);
+    tcase_add_test(tests, many_communicators_keep_to_the_cap);
+    add_row_tests(tests, a_requirement_fails_calls_only_where_it_applies, requirements);
+}
