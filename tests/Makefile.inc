@@ -104,6 +104,7 @@ endif
 
 if HAVE_CHECK
 include $(top_srcdir)/tests/support/Makefile.inc
+include $(top_srcdir)/tests/races/Makefile.inc
 include $(top_srcdir)/tests/unit/Makefile.inc
 else
 TESTS += tests/unit/left_out.test

@@ -1,0 +1,87 @@
+// The counterpart of kernels/ptx.cuh that shows ThreadSanitizer only the order that PTX promises.
+#pragma once
+
+#include <stddef.h>
+
+#include "kernels/pack.cuh"
+#include "tests/races/from_c.hpp"
+
+#define LAMPREY_DEVICE inline
+#define LAMPREY_UNROLL
+#define LAMPREY_NO_UNROLL
+
+namespace races {
+
+// Each for Words of 32 and 64 bits.
+template <typename Word>
+lamprey::Pack load_slot(uint64_t address);
+template <typename Word>
+void store_slot(uint64_t address, lamprey::Pack pack);
+
+} // namespace races
+
+namespace lamprey {
+
+uint32_t thread_index();
+uint32_t block_index();
+uint32_t block_threads();
+uint32_t grid_blocks();
+bool block_any(bool condition);
+void store_release(uint64_t address, uint32_t value);
+uint32_t load_acquire(uint64_t address);
+
+// Every thread is a warp of its own, which a GPU is also free to do.
+inline uint32_t converged_lanes() {
+    return 1;
+}
+
+inline bool lanes_any(uint32_t /*lanes*/, bool condition) {
+    return condition;
+}
+
+// No kernel starts early here. The stand-in checks that nothing comes before this wait.
+inline void await_earlier_kernels() {
+}
+
+inline void admit_next_kernel() {
+}
+
+template <typename Value>
+Value load_private(uint64_t address) {
+    schedule_sometimes_switch();
+    return *reinterpret_cast<const Value *>(address);
+}
+
+template <typename Value>
+void store_private(uint64_t address, Value value) {
+    schedule_sometimes_switch();
+    *reinterpret_cast<Value *>(address) = value;
+}
+
+template <typename Word>
+void load_shared(bool wanted, uint64_t address, Pack &pack) {
+    if (wanted)
+        pack = races::load_slot<Word>(address);
+}
+
+template <typename Word>
+void store_shared(bool wanted, uint64_t address, Pack pack) {
+    if (wanted)
+        races::store_slot<Word>(address, pack);
+}
+
+// Pairs with the harness's load after the kernel.
+inline void store_relaxed(uint64_t address, uint32_t value) {
+    __atomic_store_n(reinterpret_cast<uint32_t *>(address), value, __ATOMIC_RELAXED);
+}
+
+// Pairs with load_acquire on this rank.
+inline void count_up(uint64_t address) {
+    __atomic_fetch_add(reinterpret_cast<uint32_t *>(address), 1, __ATOMIC_RELAXED);
+}
+
+inline void yield_to_others() {
+    schedule_after_failed_poll();
+}
+
+} // namespace lamprey
