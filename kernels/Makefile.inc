@@ -14,6 +14,7 @@ kernel_sources = \
 	kernels/ptx.cuh \
 	kernels/reduce.cuh \
 	kernels/region.cuh \
+	kernels/spoil.cuh \
 	kernels/stripes.cuh \
 	kernels/types.cuh \
 	kernels/wait.cuh \

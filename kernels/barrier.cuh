@@ -38,11 +38,9 @@ class BarrierRegion : public Region<LAMPREY_BARRIER_THREADS, kRanks> {
         if (peer + 1 < this->ranks()) {
             // Pairs with the acquire below, on the peer.
             store_release(args.peer_regions[peer] + flag_offset(args.rank), step);
-            // Pairs with the peer's release. It may be a step ahead already, and steps wrap.
             const uint32_t rank = this->rank_of_peer(peer);
-            const uint64_t flag = args.own_region + flag_offset(rank);
-            for (Wait wait; !stopped && int32_t(load_acquire(flag) - step) < 0;)
-                stopped = wait.should_stop(args, [&] { return 1U << rank; });
+            for (Wait wait; !stopped && !poll(args.own_region + flag_offset(rank), step);)
+                stopped = wait.should_stop(args, 1U << rank);
         }
         // Puts every thread's later accesses after the acquires above.
         return !block_any(stopped);
@@ -57,6 +55,16 @@ class BarrierRegion : public Region<LAMPREY_BARRIER_THREADS, kRanks> {
     }
 
   private:
+    // One round of a wait.
+    static LAMPREY_DEVICE bool poll(uint64_t flag, uint32_t step) {
+        uint32_t polls = 0;
+        // Pairs with the peer's release. It may be a step ahead already, and steps wrap.
+        LAMPREY_NO_UNROLL
+        for (; polls < Wait::kPollsPerCheck && int32_t(load_acquire(flag) - step) < 0; polls++)
+            yield_to_others();
+        return polls < Wait::kPollsPerCheck;
+    }
+
     static LAMPREY_DEVICE uint32_t control_offset() {
         return block_index() * sizeof(lamprey_block_control);
     }

@@ -8,6 +8,7 @@
 #include "kernels/barrier.cuh"
 #include "kernels/message.cuh"
 #include "kernels/reduce.cuh"
+#include "kernels/spoil.cuh"
 
 namespace lamprey {
 
@@ -27,16 +28,14 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
         if (state.stopped == 0)
             region.push_to_all(bank, offset, pack);
     }
+    if (state.stopped != 0)
+        return spoil_one_shot<LAMPREY_PACK_BYTES>(args);
+    region.count_call();
 
-    bool met = state.stopped == 0;
-    if (met) {
-        met = region.barrier(state.epoch + 1);
-        region.store_state(state.epoch + 1, !met);
-    }
-    if (!met) {
-        Message<Type>::spoil(args, first, stride);
-        return;
-    }
+    const bool met = region.barrier(state.epoch + 1);
+    region.store_state(state.epoch + 1, !met);
+    if (!met)
+        return spoil_one_shot<LAMPREY_PACK_BYTES>(args);
     region.admit_next();
 
     LAMPREY_NO_UNROLL

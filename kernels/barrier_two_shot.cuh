@@ -6,6 +6,7 @@
 #include "kernels/barrier.cuh"
 #include "kernels/message.cuh"
 #include "kernels/reduce.cuh"
+#include "kernels/spoil.cuh"
 #include "kernels/stripes.cuh"
 
 namespace lamprey {
@@ -24,8 +25,11 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
     region.begin();
     const BlockState state = region.load_state();
     stripes.scatter(state.stopped != 0, kScatterBank, load);
+    if (state.stopped != 0)
+        return spoil_two_shot<LAMPREY_BARRIER_THREADS>(args);
+    region.count_call();
 
-    bool met = state.stopped == 0 && region.barrier(state.epoch + 1);
+    bool met = region.barrier(state.epoch + 1);
     if (met) {
         region.admit_next();
         stripes.for_each_own([&](uint32_t slot, uint32_t offset) {
@@ -38,12 +42,9 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
         });
         met = region.barrier(state.epoch + 2);
     }
-    if (state.stopped == 0)
-        region.store_state(state.epoch + 2, !met);
-    if (!met) {
-        stripes.template spoil<Message<Type>>();
-        return;
-    }
+    region.store_state(state.epoch + 2, !met);
+    if (!met)
+        return spoil_two_shot<LAMPREY_BARRIER_THREADS>(args);
 
     stripes.for_each([&](uint32_t slot) {
         Pack packs[LAMPREY_MAX_RANKS] = {};

@@ -8,20 +8,20 @@
 #include "kernels/lamport_one_shot.cuh"
 #include "kernels/lamport_two_shot.cuh"
 
-#define LAMPREY_ENTRY(algorithm, per_multiprocessor, suffix, Type, ranks)                          \
-    LAMPREY_KERNEL(lamprey_##algorithm##_##suffix, per_multiprocessor) {                           \
+// The specialised kernels keep to 64 registers, to fit beside other work. The rest would spill.
+#define LAMPREY_ENTRY(algorithm, suffix, Type, ranks)                                              \
+    LAMPREY_KERNEL(lamprey_##algorithm##_##suffix, (ranks) != 0 ? 2 : 1) {                         \
         lamprey::algorithm<Type, ranks>(args);                                                     \
     }
 
-// Kernels keep to 64 registers, to fit beside other work, unless they would spill.
-#define LAMPREY_INTEGER_ALGORITHMS(suffix, Type, ranks)                                            \
-    LAMPREY_ENTRY(lamport_one_shot, (ranks) != 0 ? 2 : 1, suffix, Type, ranks)                     \
-    LAMPREY_ENTRY(barrier_one_shot, (ranks) != 0 ? 2 : 1, suffix, Type, ranks)                     \
-    LAMPREY_ENTRY(barrier_two_shot, (ranks) != 0 ? 2 : 1, suffix, Type, ranks)
+#define LAMPREY_INTEGER_ALGORITHMS(suffix, ...)                                                    \
+    LAMPREY_ENTRY(lamport_one_shot, suffix, __VA_ARGS__)                                           \
+    LAMPREY_ENTRY(barrier_one_shot, suffix, __VA_ARGS__)                                           \
+    LAMPREY_ENTRY(barrier_two_shot, suffix, __VA_ARGS__)
 
-#define LAMPREY_ALL_ALGORITHMS(suffix, Type, ranks)                                                \
-    LAMPREY_ENTRY(lamport_two_shot, (ranks) % 8 != 0 ? 2 : 1, suffix, Type, ranks)                 \
-    LAMPREY_INTEGER_ALGORITHMS(suffix, Type, ranks)
+#define LAMPREY_ALL_ALGORITHMS(suffix, ...)                                                        \
+    LAMPREY_ENTRY(lamport_two_shot, suffix, __VA_ARGS__)                                           \
+    LAMPREY_INTEGER_ALGORITHMS(suffix, __VA_ARGS__)
 
 #define LAMPREY_INTEGER(name, Type) LAMPREY_INTEGER_ALGORITHMS(name, Type, 0)
 #define LAMPREY_FLOAT(name, Type) LAMPREY_ALL_ALGORITHMS(name, Type, 0)

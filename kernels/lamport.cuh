@@ -93,32 +93,23 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
     template <typename Sends>
     LAMPREY_DEVICE bool await(uint32_t bank, uint32_t offset, Sends sends,
                               Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        // A warp leaves together, or it would run the rest of the kernel once for each arrival.
-        const uint32_t lanes = converged_lanes();
-        for (Wait wait;;) {
-            this->fetch(bank, offset, sends, packs);
-            // A pack can arrive word by word, so every word counts. The sentinel is the largest.
-            Word largest = 0;
-            this->for_each_rank([&](uint32_t rank, bool /*is_peer*/) {
-                largest = larger(largest, largest_word(packs[rank]));
-            });
-            if (!lanes_any(lanes, largest == kSentinel<Word>))
-                return true;
-            if (lanes_any(lanes, wait.should_stop(this->args(), [&] { return missing(packs); })))
+        for (Wait wait; __builtin_expect(!poll(bank, offset, sends, packs), 0);)
+            if (wait.should_stop(this->args(), missing(packs)))
                 return false;
-        }
+        return true;
     }
 
-    // Fills `packs` by rank, once every peer's has arrived. False when stopped. `own` is encoded;
-    // if it is loaded already, it takes its place before the wait.
-    template <bool kIsLoaded>
+    // Fills `packs` by rank, once every peer's has arrived. False when stopped. `own` is encoded.
+    // With kOwnFirst it takes its place before the wait, which saves registers and instructions,
+    // but holds the first poll up until it is loaded.
+    template <bool kOwnFirst>
     LAMPREY_DEVICE bool await_all(uint32_t bank, uint32_t offset, Pack own,
                                   Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        fill(packs, kIsLoaded ? own : Pack{});
+        fill(packs, kOwnFirst ? own : Pack{});
         if (!await(bank, offset, Everyone(), packs))
             return false;
         this->admit_next();
-        if (!kIsLoaded)
+        if (!kOwnFirst)
             this->insert_own(own, packs);
         return true;
     }
@@ -133,6 +124,27 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
     }
 
   private:
+    // One round of a wait.
+    template <typename Sends>
+    LAMPREY_DEVICE bool poll(uint32_t bank, uint32_t offset, Sends sends,
+                             Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        // A warp leaves together, or it would run the rest of the kernel once for each arrival.
+        const uint32_t lanes = converged_lanes();
+        LAMPREY_NO_UNROLL
+        for (uint32_t polls = 0; polls < Wait::kPollsPerCheck; polls++) {
+            this->fetch(bank, offset, sends, packs);
+            // A pack can arrive word by word, so every word counts. The sentinel is the largest.
+            Word largest = 0;
+            this->for_each_rank([&](uint32_t rank, bool /*is_peer*/) {
+                largest = larger(largest, largest_word(packs[rank]));
+            });
+            if (!lanes_any(lanes, largest == kSentinel<Word>))
+                return true;
+            yield_to_others();
+        }
+        return false;
+    }
+
     LAMPREY_DEVICE uint32_t missing(const Pack (&packs)[LAMPREY_MAX_RANKS]) const {
         uint32_t ranks = 0;
         this->for_each_rank([&](uint32_t rank, bool /*is_peer*/) {

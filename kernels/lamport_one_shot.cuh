@@ -4,12 +4,13 @@
 #include "kernels/lamport.cuh"
 #include "kernels/message.cuh"
 #include "kernels/reduce.cuh"
+#include "kernels/spoil.cuh"
 
 namespace lamprey {
 
-// With kPlain, the message is_plain and no thread has more than one pack. False when stopped.
+// With kPlain, the message is_plain and no thread has more than one pack.
 template <typename Type, uint32_t kRanks, bool kPlain>
-LAMPREY_DEVICE bool lamport_exchange(const lamprey_kernel_args &args) {
+LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args) {
     using Wire = WireOf<Type>;
     using Access = Message<Type, Wire::kBytes, kPlain>;
     constexpr uint32_t kSpread = LAMPREY_PACK_BYTES / Wire::kBytes;
@@ -24,12 +25,12 @@ LAMPREY_DEVICE bool lamport_exchange(const lamprey_kernel_args &args) {
 
     region.begin();
     if (first >= end)
-        return true;
+        return;
     // Both loads are in flight before either is used.
     const ThreadState state(args);
     Pack own = load(first);
     if (state.is_stopped())
-        return false;
+        return spoil_one_shot<Wire::kBytes>(args);
     const uint32_t bank = state.bank();
 
     const auto receive = [&](uint32_t offset) {
@@ -51,6 +52,7 @@ LAMPREY_DEVICE bool lamport_exchange(const lamprey_kernel_args &args) {
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first + stride; !kPlain && offset < end; offset += stride)
         region.push_to_all(bank, offset, load(offset));
+    region.count_call();
 
     bool finished;
     LAMPREY_NO_UNROLL
@@ -61,22 +63,21 @@ LAMPREY_DEVICE bool lamport_exchange(const lamprey_kernel_args &args) {
             break;
     }
     state.end_call(finished);
-    return finished;
+    if (!finished)
+        spoil_one_shot<Wire::kBytes>(args);
 }
 
 // Both forms make the same pushes, so each rank chooses for itself. The plain one is a few cache
 // lines of straight code, which counts when the whole kernel takes a microsecond.
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void lamport_one_shot(const lamprey_kernel_args &args) {
-    constexpr bool kHasPlain = kRanks != 0;
-    const bool finished =
-        __builtin_expect(kHasPlain && is_plain(args) && args.bytes <= grid_bytes(), 1)
-            ? lamport_exchange<Type, kRanks, kHasPlain>(args)
-            : lamport_exchange<Type, kRanks, false>(args);
-    constexpr uint32_t kBytes = WireOf<Type>::kBytes;
-    constexpr uint32_t kSpread = LAMPREY_PACK_BYTES / kBytes;
-    if (__builtin_expect(!finished, 0))
-        Message<Type, kBytes>::spoil(args, first_offset() / kSpread, grid_bytes() / kSpread);
+    if constexpr (kRanks != 0) {
+        if (__builtin_expect(is_plain(args) && args.bytes <= grid_bytes(), 1)) {
+            lamport_exchange<Type, kRanks, true>(args);
+            return;
+        }
+    }
+    lamport_exchange<Type, kRanks, false>(args);
 }
 
 } // namespace lamprey

@@ -7,13 +7,13 @@
 #include "kernels/lamport.cuh"
 #include "kernels/message.cuh"
 #include "kernels/reduce.cuh"
+#include "kernels/spoil.cuh"
 #include "kernels/stripes.cuh"
 
 namespace lamprey {
 
-// False when stopped.
 template <typename Type, uint32_t kRanks, bool kPlain>
-LAMPREY_DEVICE bool lamport_two_phases(const lamprey_kernel_args &args) {
+LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
     using Wire = FloatWire<typename Type::Bits>;
     using Access = Message<Type, LAMPREY_PACK_BYTES, kPlain>;
     using Slots = LamportRegion<kRanks, typename Wire::Word>;
@@ -24,17 +24,19 @@ LAMPREY_DEVICE bool lamport_two_phases(const lamprey_kernel_args &args) {
 
     region.begin();
     if (!stripes.is_used(first_offset()))
-        return true;
+        return;
     const ThreadState state(args);
     const uint32_t scatter_bank = state.bank();
     const uint32_t gather_bank = LAMPREY_BANKS + scatter_bank;
     stripes.scatter(state.is_stopped(), scatter_bank, load);
     if (state.is_stopped())
-        return false;
+        return spoil_two_shot<LAMPREY_LAMPORT_THREADS>(args);
+    region.count_call();
 
     const auto reduce = [&](uint32_t slot, uint32_t offset) {
         Pack packs[LAMPREY_MAX_RANKS];
-        if (!region.template await_all<false>(scatter_bank, slot, load(offset), packs))
+        if (!region.template await_all<kRanks == LAMPREY_MAX_RANKS>(scatter_bank, slot,
+                                                                    load(offset), packs))
             return false;
         // A result can be the sentinel too.
         const Pack result =
@@ -54,19 +56,20 @@ LAMPREY_DEVICE bool lamport_two_phases(const lamprey_kernel_args &args) {
     };
     const bool finished = stripes.for_each_own(reduce) && stripes.for_each(gather);
     state.end_call(finished);
-    return finished;
+    if (!finished)
+        spoil_two_shot<LAMPREY_LAMPORT_THREADS>(args);
 }
 
 // As in one-shot, each rank chooses its form for itself.
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void lamport_two_shot(const lamprey_kernel_args &args) {
-    constexpr bool kHasPlain = kRanks != 0;
-    const bool finished = kHasPlain && is_plain(args)
-                              ? lamport_two_phases<Type, kRanks, kHasPlain>(args)
-                              : lamport_two_phases<Type, kRanks, false>(args);
-    using Slots = Region<LAMPREY_LAMPORT_THREADS, kRanks>;
-    if (__builtin_expect(!finished, 0))
-        Stripes<Slots>(args, Slots(args)).template spoil<Message<Type>>();
+    if constexpr (kRanks != 0) {
+        if (is_plain(args)) {
+            lamport_two_phases<Type, kRanks, true>(args);
+            return;
+        }
+    }
+    lamport_two_phases<Type, kRanks, false>(args);
 }
 
 } // namespace lamprey

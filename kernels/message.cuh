@@ -36,19 +36,6 @@ class Message {
             store_elements(args.output + offset, bytes_left, pack);
     }
 
-    // For a call that has given up, so that nothing passes for a result. All ones are a NaN.
-    static LAMPREY_DEVICE void spoil(const lamprey_kernel_args &args, uint32_t offset) {
-        store(args, offset, Pack{{~0U, ~0U, ~0U, ~0U}});
-    }
-
-    // The same from `first` on, at every `stride`.
-    static LAMPREY_DEVICE void spoil(const lamprey_kernel_args &args, uint32_t first,
-                                     uint32_t stride) {
-        LAMPREY_NO_UNROLL
-        for (uint32_t offset = first; offset < args.bytes; offset += stride)
-            spoil(args, offset);
-    }
-
   private:
     using Bits = typename Type::Bits;
 

@@ -3,6 +3,8 @@
 #pragma once
 
 #define LAMPREY_DEVICE __device__ __forceinline__
+// For what only a long or a failed wait runs, which would otherwise lie among the hot cache lines.
+#define LAMPREY_COLD __device__ __noinline__
 #define LAMPREY_UNROLL _Pragma("unroll")
 #define LAMPREY_NO_UNROLL _Pragma("unroll 1")
 
@@ -141,8 +143,10 @@ LAMPREY_DEVICE void store_relaxed(uint64_t address, uint32_t value) {
 }
 
 // Pairs with load_acquire of the counter on this GPU, and publishes nothing else.
-LAMPREY_DEVICE void count_up(uint64_t address) {
-    asm volatile("red.relaxed.gpu.global.add.u32 [%0], 1;" ::"l"(address) : "memory");
+LAMPREY_DEVICE void count_up(bool wanted, uint64_t address) {
+    asm volatile(LAMPREY_IF("%1", "red.relaxed.gpu.global.add.u32 [%0], 1;")::"l"(address),
+                 "r"(int{wanted})
+                 : "memory");
 }
 
 // Marks each failed poll. A GPU schedules other warps by itself.

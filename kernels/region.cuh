@@ -103,9 +103,12 @@ class Region {
         await_earlier_kernels();
         if (args_.admission == LAMPREY_ADMIT_AT_ONCE)
             admit_next_kernel();
-        // Pairs with the load in Wait::answer. The host cannot count a graph's replays.
-        if (grid_thread_index() == 0)
-            count_up(args_.call_counter);
+    }
+
+    // The host cannot count a graph's replays. Call after the first pushes, when there is time.
+    LAMPREY_DEVICE void count_call() const {
+        // Pairs with the load in Wait::answer.
+        count_up(grid_thread_index() == 0, args_.call_counter);
     }
 
     // Call only after hearing from every peer. Any sooner, the next kernel could fill the GPU and

@@ -75,17 +75,6 @@ class Stripes {
         });
     }
 
-    // All of this thread's part of the output.
-    template <typename Message>
-    LAMPREY_DEVICE void spoil() const {
-        for_each([&](uint32_t slot) {
-            LAMPREY_NO_UNROLL
-            for (uint32_t rank = 0; rank < region_.ranks() && owners(slot)(rank); rank++)
-                Message::spoil(args_, message_offset(slot, rank));
-            return true;
-        });
-    }
-
   private:
     // The peers that have a pack in this stripe, with its message offset.
     template <typename Body>

@@ -91,7 +91,7 @@ static bool agree_on_link(struct attempt *attempt) {
     for (int seat = 0; seat < ranks; seat++)
         team->link = links[seat] > team->link ? links[seat] : team->link;
 
-    if (team->link == LAMPREY_LINK_NONE)
+    if (team->link >= LAMPREY_LINK_NONE)
         return lamprey_refuse(attempt->why, "the GPUs have no peer access");
     if (team->link == LAMPREY_LINK_PCIE && !attempt->setup->settings->pcie)
         return lamprey_refuse(attempt->why, "not all GPUs are joined by NVLink; set LAMPREY_PCIE=1 "

@@ -7,6 +7,7 @@
 #include "tests/races/from_c.hpp"
 
 #define LAMPREY_DEVICE inline
+#define LAMPREY_COLD inline
 #define LAMPREY_UNROLL
 #define LAMPREY_NO_UNROLL
 
@@ -76,8 +77,9 @@ inline void store_relaxed(uint64_t address, uint32_t value) {
 }
 
 // Pairs with load_acquire on this rank.
-inline void count_up(uint64_t address) {
-    __atomic_fetch_add(reinterpret_cast<uint32_t *>(address), 1, __ATOMIC_RELAXED);
+inline void count_up(bool wanted, uint64_t address) {
+    if (wanted)
+        __atomic_fetch_add(reinterpret_cast<uint32_t *>(address), 1, __ATOMIC_RELAXED);
 }
 
 inline void yield_to_others() {

@@ -1,7 +1,6 @@
 /* Ending a communicator: its work is finished or stopped, and no rank is left waiting. */
 #include <unistd.h>
 
-#include "plugin/core/clock.h"
 #include "tests/scenarios/trouble.h"
 #include "tests/support/later_nccl.h"
 #include "tools/support/overhear.h"
@@ -39,7 +38,7 @@ static void await_release(struct stuck *stuck) {
 
 static void abort_comm(const struct job *job) {
     overhear_begin();
-    MUST(ncclCommAbort(job->comm));
+    trouble_abort(job);
     struct stats stats;
     const bool was_reported = stats_parse(overhear_end(), &stats) != NULL;
     REQUIRE(scenario_on_stock || (was_reported && stats.fast == job->fast),
@@ -64,9 +63,7 @@ void scenario_replay_after_abort(void) {
     struct job job = job_open();
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     CUgraphExec graph = job_capture(&job, &sample, 1);
-    const int64_t start = lamprey_clock_ms();
     abort_comm(&job);
-    trouble_require_within(start, 1000, "the abort");
     MUST(cu.GraphLaunch(graph, job.stream));
     MUST(cu.StreamSynchronize(job.stream));
     MUST(cu.GraphExecDestroy(graph));

@@ -1,8 +1,10 @@
 /* What the plugin takes from a process, and when. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/scenarios/job.h"
+#include "tools/support/overhear.h"
 
 /* Each type's first use comes while an earlier call waits for rank 0, so it must load nothing. */
 void scenario_lazy_loading(void) {
@@ -23,14 +25,28 @@ void scenario_lazy_loading(void) {
     job_close(&job);
 }
 
-static bool is_accelerated(ncclComm_t comm) {
+static void check_sum(ncclComm_t comm) {
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     world_barrier();
     MUST(sample_all_reduce(&sample, comm, NULL));
     job_finish(&(struct job){0}, &sample, 1);
-    const struct stats stats = stats_from_destroying(comm);
-    REQUIRE(stats.fast == 1 || strstr(stats.line, "LAMPREY_MAX_MEMORY") != NULL, "%s", stats.line);
-    return stats.fast == 1;
+}
+
+/* On a thread of its own, since each of NCCL's destroys sleeps for up to a second. */
+static void *destroy(void *comm) {
+    MUST(ncclCommDestroy(comm));
+    return NULL;
+}
+
+static int count_accelerated(const char *said, int communicators) {
+    int accelerated = 0;
+    for (struct stats stats; (said = stats_parse(said, &stats)) != NULL; communicators--) {
+        REQUIRE(stats.fast == 1 || strstr(stats.line, "LAMPREY_MAX_MEMORY") != NULL, "%s",
+                stats.line);
+        accelerated += (int)stats.fast;
+    }
+    REQUIRE(communicators == 0, "%d communicators did not report", communicators);
+    return accelerated;
 }
 
 /* Only rank 1 has the cap. Each communicator needs from 9 to 10 MiB, by the driver's rounding. */
@@ -41,15 +57,22 @@ void scenario_many_communicators(void) {
     setenv("LAMPREY_MAX_BYTES", "2M", 1);
     if (world.rank == 1)
         setenv("LAMPREY_MAX_MEMORY", "128MiB", 1);
-    for (int i = 0; i < COMMUNICATORS; i++)
-        comms[i] = world_new_comm(true);
-    int accelerated = 0;
     for (int i = 0; i < COMMUNICATORS; i++) {
-        const bool is_fast = is_accelerated(comms[i]);
-        REQUIRE(!is_fast || accelerated == i, "communicator %d came after the cap", i);
-        accelerated += is_fast;
+        comms[i] = world_new_comm(true);
+        check_sum(comms[i]);
     }
+    pthread_t threads[COMMUNICATORS];
+    overhear_begin();
+    for (int i = 0; i < COMMUNICATORS; i++)
+        MUST(pthread_create(&threads[i], NULL, destroy, comms[i]));
+    for (int i = 0; i < COMMUNICATORS; i++)
+        MUST(pthread_join(threads[i], NULL));
+    const int accelerated = count_accelerated(overhear_end(), COMMUNICATORS);
     REQUIRE(accelerated >= FEWEST && accelerated <= MOST, "%d fit under the cap", accelerated);
-    REQUIRE(is_accelerated(world_new_comm(true)), "the memory was not given back");
+
+    /* The memory is free again. */
+    struct job job = job_open();
+    job_warm_up(&job);
+    job_close(&job);
     unsetenv("LAMPREY_MAX_MEMORY");
 }

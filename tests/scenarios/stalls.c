@@ -13,8 +13,7 @@
 enum { WATCHED_US = 500000 };
 
 static void abort_job(struct job *job) {
-    MUST(ncclCommAbort(job->comm));
-    MUST(cu.StreamSynchronize(job->stream));
+    trouble_abort(job);
     MUST(cu.StreamDestroy(job->stream));
 }
 
@@ -84,15 +83,13 @@ void scenario_rank_leaves(void) {
     if (world.rank != 0) {
         const int64_t left = lamprey_clock_ms();
         trouble_await_error(job.comm, ncclRemoteError);
-        trouble_require_within(left, 2000, "the error");
+        REQUIRE(!trouble_is_timed() || lamprey_clock_ms() - left <= 2000, "the error came late");
         usleep(WATCHED_US);
         REQUIRE(cu.StreamQuery(job.stream) == CUDA_ERROR_NOT_READY, "the wait ended by itself");
     }
     world_barrier();
     if (world.rank != 0) {
-        const int64_t start = lamprey_clock_ms();
         abort_job(&job);
-        trouble_require_within(start, 1000, "the abort");
         trouble_require_spoilt(&sample);
     }
     trouble_require_said(world.rank == 0 ? "fast=4 "

@@ -1,6 +1,7 @@
 #include "tests/scenarios/trouble.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +20,28 @@ struct job trouble_open(const char *algorithm, const char *name, const char *val
     return job;
 }
 
-void trouble_require_within(int64_t start_ms, int64_t most_ms, const char *what) {
-    const int64_t taken = lamprey_clock_ms() - start_ms;
-    REQUIRE(scenario_effort == 1 || taken <= most_ms, "%s took %d ms", what, (int)taken);
+bool trouble_is_timed(void) {
+    return scenario_effort > 1 && !scenario_on_stock;
+}
+
+static void note_time(void *time) {
+    /* Pairs with the load after the wait for the stream. */
+    atomic_store((_Atomic int64_t *)time, lamprey_clock_ms());
+}
+
+void trouble_abort(const struct job *job) {
+    /* NCCL's own abort sleeps through up to two polls of 500 ms in its proxy thread. */
+    enum { DRAIN_MS = 250, NCCL_MS = 1000 };
+    _Atomic int64_t drained = 0;
+    MUST(cu.LaunchHostFunc(job->stream, note_time, &drained));
+    const int64_t start = lamprey_clock_ms();
+    MUST(ncclCommAbort(job->comm));
+    const int64_t returned = lamprey_clock_ms();
+    MUST(cu.StreamSynchronize(job->stream));
+    const int to_drain = drained > start ? (int)(drained - start) : 0;
+    REQUIRE(!trouble_is_timed() || (to_drain <= DRAIN_MS && returned - start <= NCCL_MS + DRAIN_MS),
+            "the stream drained in %d ms, and the abort took %d", to_drain,
+            (int)(returned - start));
 }
 
 void trouble_await_error(ncclComm_t comm, ncclResult_t expected) {

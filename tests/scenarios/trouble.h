@@ -7,8 +7,11 @@
 /* A new job with this variable set, and a first call behind it. */
 struct job trouble_open(const char *algorithm, const char *name, const char *value);
 
-/* Requires at most `most_ms` since `start_ms`, on a GPU: a busy host can hold the stand-in up. */
-void trouble_require_within(int64_t start_ms, int64_t most_ms, const char *what);
+/* Whether the plugin's deadlines are checked: on a GPU, since a busy host holds the stand-in up. */
+bool trouble_is_timed(void);
+
+/* Aborts, and requires a prompt return and a stream that drains. */
+void trouble_abort(const struct job *job);
 
 /* Polls until the communicator has an error, which must be `expected`. */
 void trouble_await_error(ncclComm_t comm, ncclResult_t expected);

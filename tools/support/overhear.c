@@ -1,5 +1,6 @@
 #include "tools/support/overhear.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@ static int saved_stderr = -1;
 void overhear_begin(void) {
     const int file = memfd_create("stderr", 0);
     REQUIRE(file >= 0, "cannot create a file for stderr");
+    /* Or lines that threads write at once could land on each other. */
+    fcntl(file, F_SETFL, O_APPEND);
     saved_stderr = dup(STDERR_FILENO);
     dup2(file, STDERR_FILENO);
     close(file);

@@ -344,7 +344,9 @@ void store_relaxed(uint64_t address, uint32_t value) {
     __atomic_store_n(word_at(address), value, __ATOMIC_RELAXED);
 }
 
-void count_up(uint64_t address) {
+void count_up(bool wanted, uint64_t address) {
+    if (!wanted)
+        return;
     runner->check(address, sizeof(uint32_t), false);
     // Pairs with load_acquire on this rank.
     __atomic_fetch_add(word_at(address), 1, __ATOMIC_RELAXED);

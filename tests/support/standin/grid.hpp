@@ -44,7 +44,7 @@ void await_earlier_kernels();
 void admit_next_kernel();
 void store_release(uint64_t address, uint32_t value);
 void store_relaxed(uint64_t address, uint32_t value);
-void count_up(uint64_t address);
+void count_up(bool wanted, uint64_t address);
 uint32_t load_acquire(uint64_t address);
 void yield_to_others();
 

@@ -2,6 +2,7 @@
 #include "tests/support/standin/grid.hpp"
 
 #define LAMPREY_DEVICE inline
+#define LAMPREY_COLD inline
 #define LAMPREY_UNROLL
 #define LAMPREY_NO_UNROLL
 #define LAMPREY_KERNEL(name, per_multiprocessor)                                                   \
