@@ -106,6 +106,7 @@ if HAVE_CHECK
 include $(top_srcdir)/tests/support/Makefile.inc
 include $(top_srcdir)/tests/races/Makefile.inc
 include $(top_srcdir)/tests/unit/Makefile.inc
+include $(top_srcdir)/tests/sanitized/Makefile.inc
 else
 TESTS += tests/unit/left_out.test
 endif

@@ -9,6 +9,7 @@
 
 #include "kernels/args.h"
 #include "plugin/core/clock.h"
+#include "plugin/core/hash.h"
 
 enum { BACKLOG = 2 * LAMPREY_MAX_RANKS };
 
@@ -86,8 +87,9 @@ int lamprey_channel_accept(int listener, int64_t deadline) {
 
 bool lamprey_channel_send(int socket, const void *data, size_t bytes, const int *files,
                           int file_count) {
-    struct iovec payload = {.iov_base = (void *)data, .iov_len = bytes};
-    struct msghdr message = {.msg_iov = &payload, .msg_iovlen = 1};
+    uint64_t checksum = lamprey_hash(LAMPREY_HASH_SEED, data, bytes);
+    struct iovec pieces[] = {{&checksum, sizeof checksum}, {(void *)data, bytes}};
+    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = 2};
     union file_buffer buffer = {.bytes = {0}};
     if (file_count > 0) {
         const size_t file_bytes = (size_t)file_count * sizeof *files;
@@ -99,15 +101,16 @@ bool lamprey_channel_send(int socket, const void *data, size_t bytes, const int 
         memcpy(CMSG_DATA(&buffer.header), files, file_bytes);
     }
     /* One small message is in flight at a time, so there is always room. */
-    return sendmsg(socket, &message, MSG_NOSIGNAL) == (ssize_t)bytes;
+    return sendmsg(socket, &message, MSG_NOSIGNAL) == (ssize_t)(sizeof checksum + bytes);
 }
 
 bool lamprey_channel_receive(int socket, int64_t deadline, void *data, size_t bytes, int *files,
                              int file_count) {
-    struct iovec payload = {.iov_base = data, .iov_len = bytes};
+    uint64_t checksum;
+    struct iovec pieces[] = {{&checksum, sizeof checksum}, {data, bytes}};
     union file_buffer buffer;
-    struct msghdr message = {.msg_iov = &payload,
-                             .msg_iovlen = 1,
+    struct msghdr message = {.msg_iov = pieces,
+                             .msg_iovlen = 2,
                              .msg_control = &buffer,
                              .msg_controllen = sizeof buffer};
     if (!await_input(socket, deadline))
@@ -123,14 +126,21 @@ bool lamprey_channel_receive(int socket, int64_t deadline, void *data, size_t by
         arrived_count = (int)((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
         memcpy(arrived, CMSG_DATA(header), (size_t)arrived_count * sizeof(int));
     }
-    const bool expected = received == (ssize_t)bytes && arrived_count == file_count &&
-                          (message.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) == 0;
+    const bool is_intact = received == (ssize_t)(sizeof checksum + bytes) &&
+                           (message.msg_flags & MSG_TRUNC) == 0 &&
+                           checksum == lamprey_hash(LAMPREY_HASH_SEED, data, bytes);
+    const bool lost_files = (message.msg_flags & MSG_CTRUNC) != 0;
+    const bool expected = is_intact && arrived_count == file_count && !lost_files;
     for (int i = 0; i < arrived_count; i++) {
         if (expected)
             files[i] = arrived[i];
         else
             close(arrived[i]);
     }
+    if (received == 0)
+        errno = ECONNRESET;
+    else if (!expected)
+        errno = is_intact && lost_files && arrived_count < file_count ? EMFILE : EBADMSG;
     return expected;
 }
 

@@ -22,7 +22,10 @@ int lamprey_channel_accept(int listener, int64_t deadline);
 bool lamprey_channel_send(int socket, const void *data, size_t bytes, const int *files,
                           int file_count);
 
-/* Fails, keeping no file, unless the next message has exactly this size and this many files. */
+/*
+ * Fails, keeping no file, unless the next message is intact and has exactly this size and this many
+ * files. errno is EBADMSG for any other message, and EMFILE if there was no room for its files.
+ */
 bool lamprey_channel_receive(int socket, int64_t deadline, void *data, size_t bytes, int *files,
                              int file_count);
 

@@ -15,7 +15,7 @@ struct welcome {
     uint32_t magic;
     int32_t seat;
 };
-enum { WELCOME_MAGIC = 0x4c4d5001 };
+enum { WELCOME_MAGIC = 0x4c4d5002 };
 
 static void hang_up(struct lamprey_meeting *meeting) {
     for (int seat = 0; seat < LAMPREY_MAX_RANKS; seat++) {
@@ -39,6 +39,17 @@ static bool refuse_system(struct lamprey_reason *why, const char *action) {
 
 static bool refuse_lost(struct lamprey_reason *why) {
     return lamprey_refuse(why, "a rank left or stopped answering during set-up");
+}
+
+/* Whether the last failure lay with a message that came, and not with one that did not. */
+static bool was_unusable(void) {
+    return errno == EBADMSG || errno == EMFILE;
+}
+
+static bool refuse_unusable(struct lamprey_reason *why) {
+    return errno == EMFILE ? refuse_system(why, "taking a rank's files")
+                           : lamprey_refuse(why, "a rank sent a malformed message during set-up; "
+                                                 "all need the same Lamprey build");
 }
 
 static bool admit_guests(struct lamprey_meeting *meeting, int listener, int64_t deadline,
@@ -73,7 +84,7 @@ static bool await_welcome(struct lamprey_meeting *meeting, int64_t deadline,
     struct welcome welcome;
     int file;
     if (!lamprey_channel_receive(meeting->sockets[0], deadline, &welcome, sizeof welcome, &file, 1))
-        return refuse_absent(meeting, why);
+        return was_unusable() ? refuse_unusable(why) : refuse_absent(meeting, why);
     if (welcome.magic == WELCOME_MAGIC && welcome.seat > 0 && welcome.seat < meeting->seats) {
         meeting->seat = welcome.seat;
         meeting->board = lamprey_board_map(file);
@@ -157,18 +168,21 @@ static bool relay(const struct lamprey_meeting *meeting, const struct round *rou
     return relayed;
 }
 
+static bool contribute(const struct lamprey_meeting *meeting, const struct round *round,
+                       int64_t deadline) {
+    const int host = meeting->sockets[0];
+    const int files_each = round->files != NULL;
+    return lamprey_channel_send(host, round->own, round->bytes, &round->own_file, files_each) &&
+           lamprey_channel_receive(host, deadline, round->all, round->bytes * meeting->seats,
+                                   round->files, files_each * meeting->seats);
+}
+
 static bool run_round(const struct lamprey_meeting *meeting, const struct round *round,
                       struct lamprey_reason *why) {
     const int64_t deadline = lamprey_clock_ms() + meeting->timeout_ms;
-    if (meeting->seat == 0)
-        return relay(meeting, round, deadline) || refuse_lost(why);
-
-    const int host = meeting->sockets[0];
-    const int files_each = round->files != NULL;
-    return (lamprey_channel_send(host, round->own, round->bytes, &round->own_file, files_each) &&
-            lamprey_channel_receive(host, deadline, round->all, round->bytes * meeting->seats,
-                                    round->files, files_each * meeting->seats)) ||
-           refuse_lost(why);
+    if (meeting->seat == 0 ? relay(meeting, round, deadline) : contribute(meeting, round, deadline))
+        return true;
+    return was_unusable() ? refuse_unusable(why) : refuse_lost(why);
 }
 
 bool lamprey_meeting_gather(struct lamprey_meeting *meeting, const void *own, size_t bytes,
@@ -178,7 +192,6 @@ bool lamprey_meeting_gather(struct lamprey_meeting *meeting, const void *own, si
 
 bool lamprey_meeting_gather_files(struct lamprey_meeting *meeting, int own, int *all,
                                   struct lamprey_reason *why) {
-    /* An empty message would look like a closed socket. */
     char tokens[LAMPREY_MAX_RANKS];
     return run_round(meeting, &(struct round){"", 1, tokens, own, all}, why);
 }
