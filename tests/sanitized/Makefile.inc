@@ -6,3 +6,51 @@ tests_unit_test_trust_SOURCES = \
 	tests/unit/test_trust.c
 tests_unit_test_trust_LDFLAGS = -rdynamic
 tests_unit_test_trust_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+# Each of these tests makes its own programs, if it finds the sanitizers' runtimes.
+TESTS += tests/sanitized/fuzz.test
+EXTRA_DIST += tests/sanitized/fuzz.test tests/sanitized/sanitizers.sh
+
+# libFuzzer comes only with clang, whichever compiler builds the rest.
+CLANG = clang
+AM_TESTS_ENVIRONMENT += export CLANG='$(CLANG)';
+FUZZ_COMPILE = $(CLANG) $(DEFS) -I$(top_builddir) $(AM_CPPFLAGS) $(CPPFLAGS) -std=c11 -g -O1 \
+	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+fuzz_core = tests/sanitized/libfuzzcore.a
+fuzz_targets = \
+	tests/sanitized/fuzz_guest \
+	tests/sanitized/fuzz_host \
+	tests/sanitized/fuzz_settings \
+	tests/sanitized/fuzz_tuning
+fuzz_support = \
+	tests/sanitized/fuzz.c \
+	tests/sanitized/fuzz.h \
+	tests/sanitized/script.c \
+	tests/sanitized/script.h
+EXTRA_DIST += $(fuzz_support) $(fuzz_targets:=.c)
+CLEANFILES += $(fuzz_core) $(fuzz_targets)
+
+# The ordinary library is out of date whenever one of its sources or headers has changed.
+$(fuzz_core): plugin/libcore.a
+	$(AM_V_at)rm -rf $@ $@.parts && $(MKDIR_P) $@.parts
+	$(AM_V_GEN)for source in $(plugin_libcore_a_SOURCES); do \
+		case $$source in *.c) $(FUZZ_COMPILE) -c -o $@.parts/`basename $$source .c`.o \
+			$(top_srcdir)/$$source || exit;; esac; \
+	done
+	$(AM_V_at)$(AR) $(ARFLAGS) $@ $@.parts/*.o && $(RANLIB) $@ && rm -r $@.parts
+
+FUZZ_LINK = $(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $(top_srcdir)/$@.c \
+	$(top_srcdir)/tests/sanitized/fuzz.c
+FUZZ_MEETING = $(top_srcdir)/tests/sanitized/script.c -Wl,--wrap=lamprey_channel_listen
+
+$(fuzz_targets): $(fuzz_core) $(fuzz_support)
+tests/sanitized/fuzz_guest: tests/sanitized/fuzz_guest.c
+	$(AM_V_GEN)$(FUZZ_LINK) $(FUZZ_MEETING) $(fuzz_core) \
+		-Wl,--wrap=lamprey_channel_connect,--wrap=lamprey_channel_send
+tests/sanitized/fuzz_host: tests/sanitized/fuzz_host.c
+	$(AM_V_GEN)$(FUZZ_LINK) $(FUZZ_MEETING) $(fuzz_core)
+tests/sanitized/fuzz_settings: tests/sanitized/fuzz_settings.c
+	$(AM_V_GEN)$(FUZZ_LINK) $(fuzz_core) -Wl,--wrap=write,--wrap=lamprey_report_is_new
+tests/sanitized/fuzz_tuning: tests/sanitized/fuzz_tuning.c
+	$(AM_V_GEN)$(FUZZ_LINK) $(fuzz_core)
