@@ -54,3 +54,41 @@ tests/sanitized/fuzz_settings: tests/sanitized/fuzz_settings.c
 	$(AM_V_GEN)$(FUZZ_LINK) $(fuzz_core) -Wl,--wrap=write,--wrap=lamprey_report_is_new
 tests/sanitized/fuzz_tuning: tests/sanitized/fuzz_tuning.c
 	$(AM_V_GEN)$(FUZZ_LINK) $(fuzz_core)
+
+TESTS += tests/sanitized/scenarios.test
+EXTRA_DIST += tests/sanitized/scenarios.test
+AM_TESTS_ENVIRONMENT += export CC='$(CC)';
+
+# The stand-in stays as it is: its kernels would be slow, and they run on fibers.
+sanitized_programs = \
+	tests/sanitized/address/libnccl-tuner-lamprey.so \
+	tests/sanitized/address/run_scenario \
+	tests/sanitized/thread/libnccl-tuner-lamprey.so \
+	tests/sanitized/thread/run_scenario
+EXTRA_PROGRAMS = $(sanitized_programs)
+CLEANFILES += $(sanitized_programs)
+
+address_flags = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+thread_flags = $(AM_CFLAGS) -fsanitize=thread
+
+whole_plugin = $(libnccl_tuner_lamprey_so_SOURCES) $(plugin_libcore_a_SOURCES) \
+	$(plugin_libhook_a_SOURCES)
+# With clang, the runtime is in the program alone.
+sanitized_plugin_flags = $(libnccl_tuner_lamprey_so_LDFLAGS) -Wl,-z,undefs
+
+tests_sanitized_address_libnccl_tuner_lamprey_so_SOURCES = $(whole_plugin)
+tests_sanitized_address_libnccl_tuner_lamprey_so_CFLAGS = $(address_flags)
+tests_sanitized_address_libnccl_tuner_lamprey_so_LDFLAGS = $(sanitized_plugin_flags)
+
+tests_sanitized_thread_libnccl_tuner_lamprey_so_SOURCES = $(whole_plugin)
+tests_sanitized_thread_libnccl_tuner_lamprey_so_CFLAGS = $(thread_flags)
+tests_sanitized_thread_libnccl_tuner_lamprey_so_LDFLAGS = $(sanitized_plugin_flags)
+
+tests_sanitized_address_run_scenario_SOURCES = tests/sanitized/run_scenario.c
+tests_sanitized_address_run_scenario_CFLAGS = $(address_flags)
+tests_sanitized_address_run_scenario_LDADD = $(suite) -lm
+
+tests_sanitized_thread_run_scenario_SOURCES = tests/sanitized/run_scenario.c
+tests_sanitized_thread_run_scenario_CFLAGS = $(thread_flags)
+tests_sanitized_thread_run_scenario_LDADD = $(suite) -lm
