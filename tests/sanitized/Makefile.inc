@@ -56,7 +56,7 @@ tests/sanitized/fuzz_tuning: tests/sanitized/fuzz_tuning.c
 	$(AM_V_GEN)$(FUZZ_LINK) $(fuzz_core)
 
 TESTS += tests/sanitized/scenarios.test
-EXTRA_DIST += tests/sanitized/scenarios.test
+EXTRA_DIST += tests/sanitized/scenarios.test tests/sanitized/thread.supp
 AM_TESTS_ENVIRONMENT += export CC='$(CC)';
 
 # The stand-in stays as it is: its kernels would be slow, and they run on fibers.
