@@ -19,6 +19,8 @@ noinst_LIBRARIES =
 noinst_PROGRAMS =
 check_LIBRARIES =
 check_PROGRAMS =
+EXTRA_LIBRARIES =
+EXTRA_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md docs \
 	examples/decoder.py \

@@ -69,8 +69,7 @@ struct lamprey_stop_words {
     /* The answer, which describes the call. */
     uint32_t call;
     uint32_t bytes;
-    uint32_t type;
-    uint32_t op;
+    uint32_t kind;
     uint32_t missed[LAMPREY_MAX_RANKS]; /* the last question at which each rank was missing */
 };
 
@@ -78,18 +77,17 @@ struct lamprey_kernel_args {
     uint64_t input;
     uint64_t output;
     uint64_t own_region;
-    uint64_t call_counter; /* a word of local scratch */
+    uint64_t stop_words;
     uint32_t bytes;
     uint32_t bank_bytes;
     uint32_t rank;
-    uint32_t ranks;
-    uint32_t op;        /* an enum lamprey_op */
-    uint32_t admission; /* an enum lamprey_admission */
+    uint32_t admission;  /* an enum lamprey_admission */
+    uint32_t to_counter; /* back from own_region to the word that counts calls */
+    uint8_t ranks;
+    uint8_t op;    /* an enum lamprey_op */
+    uint16_t kind; /* the type and the op together, for the answer */
     /* Entry i is rank (rank + 1 + i) % ranks, so that no two ranks start on the same peer. */
     uint64_t peer_regions[LAMPREY_MAX_RANKS - 1];
-    /* Only a long wait reads these, so they lie past the cache lines that every call needs. */
-    uint64_t stop_words;
-    uint64_t type; /* for the answer */
 };
 
 #endif

@@ -58,12 +58,14 @@ template <typename Type>
 using WireOf = std::conditional_t<std::is_integral_v<typename Type::Value>, IntegerWire,
                                   FloatWire<typename Type::Bits>>;
 
-// Twice the calls that a thread has made, which wraps; plus one, for good, once it has given up.
+template <typename Wire>
+constexpr uint32_t kSpreadOf = LAMPREY_PACK_BYTES / Wire::kBytes;
+
+// Twice the calls that a thread has made, which wraps; or 1, for good, once it has given up.
 class ThreadState {
   public:
     explicit LAMPREY_DEVICE ThreadState(const lamprey_kernel_args &args)
-        : address_(args.own_region + grid_thread_index() * sizeof word_),
-          word_(load_private<uint32_t>(address_)) {
+        : word_(load_private<uint32_t>(address(args))) {
     }
 
     LAMPREY_DEVICE bool is_stopped() const {
@@ -74,12 +76,20 @@ class ThreadState {
         return word_ / 2 % LAMPREY_BANKS;
     }
 
-    LAMPREY_DEVICE void end_call(bool finished) const {
-        store_private(address_, word_ + (finished ? 2 : 1));
+    // Only the thread's next kernel reads it, so this can come before the wait.
+    LAMPREY_DEVICE void advance(const lamprey_kernel_args &args) const {
+        store_private(address(args), word_ + 2);
+    }
+
+    static LAMPREY_DEVICE void give_up(const lamprey_kernel_args &args) {
+        store_private(address(args), 1U);
     }
 
   private:
-    uint64_t address_;
+    static LAMPREY_DEVICE uint64_t address(const lamprey_kernel_args &args) {
+        return args.own_region + grid_thread_index() * sizeof word_;
+    }
+
     uint32_t word_;
 };
 
@@ -89,42 +99,7 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
     using Region<LAMPREY_LAMPORT_THREADS, kRanks, Word>::Region;
 
     // Fetches until no word of `packs` is the sentinel, as none may be in the entries that stay.
-    // False when stopped.
-    template <typename Sends>
-    LAMPREY_DEVICE bool await(uint32_t bank, uint32_t offset, Sends sends,
-                              Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        for (Wait wait; __builtin_expect(!poll(bank, offset, sends, packs), 0);)
-            if (wait.should_stop(this->args(), missing(packs)))
-                return false;
-        return true;
-    }
-
-    // Fills `packs` by rank, once every peer's has arrived. False when stopped. `own` is encoded.
-    // With kOwnFirst it takes its place before the wait, which saves registers and instructions,
-    // but holds the first poll up until it is loaded.
-    template <bool kOwnFirst>
-    LAMPREY_DEVICE bool await_all(uint32_t bank, uint32_t offset, Pack own,
-                                  Pack (&packs)[LAMPREY_MAX_RANKS]) const {
-        fill(packs, kOwnFirst ? own : Pack{});
-        if (!await(bank, offset, Everyone(), packs))
-            return false;
-        this->admit_next();
-        if (!kOwnFirst)
-            this->insert_own(own, packs);
-        return true;
-    }
-
-    template <typename Sends>
-    LAMPREY_DEVICE void empty(uint32_t bank, uint32_t offset, Sends sends) const {
-        constexpr uint32_t kEmpty = kSentinel<uint32_t>;
-        this->for_each_rank([&](uint32_t source, bool is_peer) {
-            store_shared<Word>(is_peer && sends(source), this->inbox(bank, source, offset),
-                               Pack{{kEmpty, kEmpty, kEmpty, kEmpty}});
-        });
-    }
-
-  private:
-    // One round of a wait.
+    // False if that takes more than one round of a wait.
     template <typename Sends>
     LAMPREY_DEVICE bool poll(uint32_t bank, uint32_t offset, Sends sends,
                              Pack (&packs)[LAMPREY_MAX_RANKS]) const {
@@ -145,6 +120,43 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
         return false;
     }
 
+    // The same for as long as it takes, with zero in the other entries. False once the thread has
+    // given up.
+    template <typename Sends>
+    LAMPREY_DEVICE bool await(uint32_t bank, uint32_t offset, Sends sends,
+                              Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        for (Wait wait;;) {
+            // In each round, so that the packs need no registers between two.
+            fill(packs, Pack{});
+            if (__builtin_expect(poll(bank, offset, sends, packs), 1))
+                return true;
+            if (wait.should_stop(this->args(), missing(packs))) {
+                ThreadState::give_up(this->args());
+                return false;
+            }
+        }
+    }
+
+    // Fills `packs` by rank, once every peer's has arrived. `own` is encoded.
+    LAMPREY_DEVICE bool await_all(uint32_t bank, uint32_t offset, Pack own,
+                                  Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        if (!await(bank, offset, Everyone(), packs))
+            return false;
+        this->admit_next();
+        this->insert_own(own, packs);
+        return true;
+    }
+
+    template <typename Sends>
+    LAMPREY_DEVICE void empty(uint32_t bank, uint32_t offset, Sends sends) const {
+        constexpr uint32_t kEmpty = kSentinel<uint32_t>;
+        this->for_each_rank([&](uint32_t source, bool is_peer) {
+            store_shared<Word>(is_peer && sends(source), this->inbox(bank, source, offset),
+                               Pack{{kEmpty, kEmpty, kEmpty, kEmpty}});
+        });
+    }
+
+  private:
     LAMPREY_DEVICE uint32_t missing(const Pack (&packs)[LAMPREY_MAX_RANKS]) const {
         uint32_t ranks = 0;
         this->for_each_rank([&](uint32_t rank, bool /*is_peer*/) {

@@ -1,7 +1,8 @@
 // Lamport two-shot, for floats: a reduce-scatter, then an all-gather, each pushed and polled for.
 //
-// Each phase has two banks. A thread with no pack of its own still hears from every peer in each
-// call, at second hand: rank 0 has a pack in every stripe, and sends its result to all.
+// The scatter has two banks. A thread with no pack of its own still hears from every peer in each
+// call, at second hand: rank 0 has a pack in every stripe, and sends its result to all. The gather
+// needs only one, since a result is pushed after its reader's scatter of the same call.
 #pragma once
 
 #include "kernels/lamport.cuh"
@@ -17,6 +18,7 @@ LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
     using Wire = FloatWire<typename Type::Bits>;
     using Access = Message<Type, LAMPREY_PACK_BYTES, kPlain>;
     using Slots = LamportRegion<kRanks, typename Wire::Word>;
+    constexpr uint32_t kGatherBank = LAMPREY_BANKS;
     const Slots region(args);
     const Stripes<Slots> stripes(args, region);
     const auto load = [&](uint32_t offset) { return Wire::encode(Access::load(args, offset)); };
@@ -27,36 +29,33 @@ LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
         return;
     const ThreadState state(args);
     const uint32_t scatter_bank = state.bank();
-    const uint32_t gather_bank = LAMPREY_BANKS + scatter_bank;
     stripes.scatter(state.is_stopped(), scatter_bank, load);
     if (state.is_stopped())
         return spoil_two_shot<LAMPREY_LAMPORT_THREADS>(args);
+    state.advance(args);
     region.count_call();
 
     const auto reduce = [&](uint32_t slot, uint32_t offset) {
         Pack packs[LAMPREY_MAX_RANKS];
-        if (!region.template await_all<kRanks == LAMPREY_MAX_RANKS>(scatter_bank, slot,
-                                                                    load(offset), packs))
+        if (!region.await_all(scatter_bank, slot, load(offset), packs))
             return false;
         // A result can be the sentinel too.
         const Pack result =
             Wire::encode(reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
-        region.push_to_all(gather_bank, slot, result);
+        region.push_to_all(kGatherBank, slot, result);
         store(offset, result);
         region.empty(scatter_bank, slot, Everyone());
         return true;
     };
     const auto gather = [&](uint32_t slot) {
-        Pack packs[LAMPREY_MAX_RANKS] = {};
-        if (!region.await(gather_bank, slot, stripes.owners(slot), packs))
+        Pack packs[LAMPREY_MAX_RANKS];
+        if (!region.await(kGatherBank, slot, stripes.owners(slot), packs))
             return false;
         stripes.store_peers(slot, packs, store);
-        region.empty(gather_bank, slot, stripes.owners(slot));
+        region.empty(kGatherBank, slot, stripes.owners(slot));
         return true;
     };
-    const bool finished = stripes.for_each_own(reduce) && stripes.for_each(gather);
-    state.end_call(finished);
-    if (!finished)
+    if (!stripes.for_each_own(reduce) || !stripes.for_each(gather))
         spoil_two_shot<LAMPREY_LAMPORT_THREADS>(args);
 }
 

@@ -4,6 +4,7 @@
 
 #define LAMPREY_DEVICE __device__ __forceinline__
 // For what only a long or a failed wait runs, which would otherwise lie among the hot cache lines.
+// Pass it values: the address of the arguments would cost every call a miss in the constant cache.
 #define LAMPREY_COLD __device__ __noinline__
 #define LAMPREY_UNROLL _Pragma("unroll")
 #define LAMPREY_NO_UNROLL _Pragma("unroll 1")

@@ -107,8 +107,8 @@ class Region {
 
     // The host cannot count a graph's replays. Call after the first pushes, when there is time.
     LAMPREY_DEVICE void count_call() const {
-        // Pairs with the load in Wait::answer.
-        count_up(grid_thread_index() == 0, args_.call_counter);
+        // Pairs with the load in Wait::give.
+        count_up(grid_thread_index() == 0, args_.own_region - args_.to_counter);
     }
 
     // Call only after hearing from every peer. Any sooner, the next kernel could fill the GPU and

@@ -3,35 +3,40 @@
 #pragma once
 
 #include "kernels/message.cuh"
-#include "kernels/stripes.cuh"
+#include "kernels/region.cuh"
 #include "kernels/types.cuh"
 
 namespace lamprey {
 
-LAMPREY_DEVICE Pack all_ones() {
-    return {{~0U, ~0U, ~0U, ~0U}};
+// A thread's pack holds kBytes of the message, which is cut into stripes of `tiles`.
+template <uint32_t kThreads, uint32_t kBytes>
+LAMPREY_COLD void spoil(uint64_t output, uint32_t bytes, uint8_t tiles) {
+    constexpr uint32_t kSpread = LAMPREY_PACK_BYTES / kBytes;
+    lamprey_kernel_args args{};
+    args.output = output;
+    args.bytes = bytes;
+    args.ranks = tiles;
+    const Region<kThreads, 0> region(args);
+    LAMPREY_NO_UNROLL
+    for (uint32_t slot = first_offset(); region.interleaved(slot, 0) / kSpread < bytes;
+         slot += grid_bytes()) {
+        LAMPREY_NO_UNROLL
+        for (uint32_t tile = 0; tile < tiles; tile++) {
+            const uint32_t offset = region.interleaved(slot, tile) / kSpread;
+            if (offset < bytes)
+                Message<U8, kBytes>::store(args, offset, Pack{{~0U, ~0U, ~0U, ~0U}});
+        }
+    }
 }
 
-// A thread's pack holds kBytes of the message.
 template <uint32_t kBytes>
-LAMPREY_COLD void spoil_one_shot(const lamprey_kernel_args &args) {
-    constexpr uint32_t kSpread = LAMPREY_PACK_BYTES / kBytes;
-    LAMPREY_NO_UNROLL
-    for (uint32_t offset = first_offset() / kSpread; offset < args.bytes;
-         offset += grid_bytes() / kSpread)
-        Message<U8, kBytes>::store(args, offset, all_ones());
+LAMPREY_DEVICE void spoil_one_shot(const lamprey_kernel_args &args) {
+    spoil<1, kBytes>(args.output, args.bytes, 1);
 }
 
 template <uint32_t kThreads>
-LAMPREY_COLD void spoil_two_shot(const lamprey_kernel_args &args) {
-    const Region<kThreads, 0> region(args);
-    const Stripes<Region<kThreads, 0>> stripes(args, region);
-    stripes.for_each([&](uint32_t slot) {
-        LAMPREY_NO_UNROLL
-        for (uint32_t rank = 0; rank < args.ranks && stripes.owners(slot)(rank); rank++)
-            Message<U8>::store(args, stripes.message_offset(slot, rank), all_ones());
-        return true;
-    });
+LAMPREY_DEVICE void spoil_two_shot(const lamprey_kernel_args &args) {
+    spoil<kThreads, LAMPREY_PACK_BYTES>(args.output, args.bytes, args.ranks);
 }
 
 } // namespace lamprey

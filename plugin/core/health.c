@@ -21,7 +21,15 @@ void lamprey_health_leave(struct lamprey_health *health, int seat) {
     pthread_mutex_unlock(&health->seats[seat].lifeline);
 }
 
+void lamprey_health_retire(struct lamprey_health *health, int seat) {
+    /* Pairs with the load below. */
+    atomic_store(&health->seats[seat].has_retired, true);
+}
+
 bool lamprey_health_is_gone(struct lamprey_health *health, int seat) {
+    /* Pairs with the store above. */
+    if (atomic_load(&health->seats[seat].has_retired))
+        return true;
     pthread_mutex_t *lifeline = &health->seats[seat].lifeline;
     const int result = pthread_mutex_trylock(lifeline);
     if (result == EOWNERDEAD)

@@ -27,6 +27,7 @@ struct lamprey_health {
          * children keep open, and in any pid namespace.
          */
         pthread_mutex_t lifeline;
+        _Atomic bool has_retired;
         _Atomic bool has_account;
         _Atomic bool was_told;
         struct lamprey_account account;
@@ -36,6 +37,9 @@ struct lamprey_health {
 /* A seat counts as there from the first of these to the second. Both need the same thread. */
 bool lamprey_health_attend(struct lamprey_health *health, int seat);
 void lamprey_health_leave(struct lamprey_health *health, int seat);
+
+/* Counts the seat as gone before it can leave, from any thread. */
+void lamprey_health_retire(struct lamprey_health *health, int seat);
 
 /* Of a seat that has attended. It can miss a departure while another rank asks too. */
 bool lamprey_health_is_gone(struct lamprey_health *health, int seat);

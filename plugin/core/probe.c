@@ -56,7 +56,7 @@ bool lamprey_probe(struct lamprey_team *team, int64_t timeout_ms, struct lamprey
     const int64_t deadline = lamprey_clock_ms() + timeout_ms;
     /* These are not the program's calls, so they count in a spare word until ranks are assigned. */
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
-        team->args[algorithm].call_counter += sizeof(uint32_t);
+        team->args[algorithm].to_counter -= sizeof(uint32_t);
     /* One round for each bank of each algorithm in the plan. */
     for (int round = 0; round < LAMPREY_ALGORITHMS * LAMPREY_BANKS; round++) {
         const size_t limit = team->plan.limits.bytes[round / LAMPREY_BANKS];

@@ -12,8 +12,7 @@ struct lamprey_signals {
     _Atomic uint32_t obeyed;
     _Atomic uint32_t call;
     _Atomic uint32_t bytes;
-    _Atomic uint32_t type;
-    _Atomic uint32_t op;
+    _Atomic uint32_t kind;
     _Atomic uint32_t missed[LAMPREY_MAX_RANKS];
 };
 
@@ -25,6 +24,11 @@ struct lamprey_answer {
     enum lamprey_type type;
     enum lamprey_op op;
 };
+
+/* What a kernel repeats in its answer. */
+static inline uint16_t lamprey_signals_kind(const struct lamprey_call *call) {
+    return (uint16_t)(call->type * LAMPREY_OPS + call->op);
+}
 
 /* Ends the kernels' waits, present and future. */
 void lamprey_signals_stop(struct lamprey_signals *signals);

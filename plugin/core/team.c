@@ -12,6 +12,8 @@ CUresult lamprey_team_pin_host_page(struct lamprey_team *team) {
     if (host == MAP_FAILED)
         return CUDA_ERROR_OUT_OF_MEMORY;
     team->host = host;
+    /* Or an older Linux would give us a copy after a fork, and leave the GPU the original. */
+    madvise(host, sizeof *team->host, MADV_WIPEONFORK);
     LAMPREY_TRY(lamprey_cu.MemHostRegister(host, sizeof *team->host, CU_MEMHOSTREGISTER_DEVICEMAP));
     const CUresult result = lamprey_cu.MemHostGetDevicePointer(&team->host_on_gpu, host, 0);
     if (result != CUDA_SUCCESS)
@@ -35,11 +37,11 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
         struct lamprey_kernel_args *args = &team->args[algorithm];
         *args = (struct lamprey_kernel_args){
             .own_region = by_rank[rank] + region->offset,
-            .call_counter = by_rank[rank],
+            .to_counter = (uint32_t)region->offset,
             .stop_words = team->host_on_gpu + offsetof(struct lamprey_host_page, signals),
             .bank_bytes = (uint32_t)(region->slot_bytes * (size_t)ranks),
             .rank = (uint32_t)rank,
-            .ranks = (uint32_t)ranks,
+            .ranks = (uint8_t)ranks,
             .admission = team->admits_early ? LAMPREY_ADMIT_ON_ARRIVAL : LAMPREY_ADMIT_AT_END};
         for (int peer = 0; peer + 1 < ranks; peer++)
             args->peer_regions[peer] = by_rank[(rank + 1 + peer) % ranks] + region->offset;
@@ -54,7 +56,7 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lampr
     args.output = (uintptr_t)call->output;
     args.bytes = (uint32_t)call->bytes;
     args.op = call->op;
-    args.type = call->type;
+    args.kind = lamprey_signals_kind(call);
     return lamprey_kernels_launch(&team->kernels, launch, call->type, &args);
 }
 

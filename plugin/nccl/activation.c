@@ -61,3 +61,12 @@ ncclResult_t lamprey_activation_insist(struct lamprey_comm *comm) {
     const ncclResult_t failure = lamprey_failure_of(comm);
     return failure != ncclSuccess ? failure : ncclInvalidUsage;
 }
+
+bool lamprey_activation_has_all(struct lamprey_comm *comm) {
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team == NULL)
+        return true;
+    lamprey_muster_briefly(team);
+    lamprey_comm_unlock(comm);
+    return lamprey_board_all_arrived(comm->board, comm->ranks);
+}

@@ -20,4 +20,7 @@ bool lamprey_activation_claim(struct lamprey_comm *comm, bool may_wait);
  */
 ncclResult_t lamprey_activation_insist(struct lamprey_comm *comm);
 
+/* Whether that would not wait, after giving the peers a moment. */
+bool lamprey_activation_has_all(struct lamprey_comm *comm);
+
 #endif

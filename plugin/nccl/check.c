@@ -22,7 +22,6 @@ static void log_call(struct lamprey_comm *comm, struct lamprey_arguments argumen
         return;
     lamprey_health_fail(lamprey_board_health(comm->board), comm->seat, LAMPREY_MISUSE, "%s",
                         account.text);
-    lamprey_failure_of(comm);
 }
 
 static void hold(struct lamprey_comm *comm, struct lamprey_arguments arguments) {
@@ -37,22 +36,26 @@ static void hold(struct lamprey_comm *comm, struct lamprey_arguments arguments) 
     last = held;
 }
 
-void lamprey_check_request(struct lamprey_comm *comm, const struct lamprey_request *request) {
+ncclResult_t lamprey_check_request(struct lamprey_comm *comm,
+                                   const struct lamprey_request *request) {
     struct lamprey_arguments arguments;
     if (!comm->is_checked || !lamprey_request_describe(request, &arguments))
-        return;
+        return ncclSuccess;
     if (lamprey_group_is_open())
         hold(comm, arguments);
     else
         log_call(comm, arguments);
+    return lamprey_failure_of(comm);
 }
 
 void lamprey_check_end_group(bool launches) {
     while (first != NULL) {
         struct held *held = first;
         first = held->next;
-        if (launches)
+        if (launches) {
             log_call(held->comm, held->arguments);
+            lamprey_group_note_refusal(lamprey_failure_of(held->comm));
+        }
         lamprey_comm_release(held->comm);
         free(held);
     }

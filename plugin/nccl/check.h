@@ -4,8 +4,9 @@
 
 #include "plugin/nccl/request.h"
 
-/* Before the request goes anywhere, since NCCL could block on it. */
-void lamprey_check_request(struct lamprey_comm *comm, const struct lamprey_request *request);
+/* Before the request goes anywhere. An error means that it must not: it would give a wrong sum. */
+ncclResult_t lamprey_check_request(struct lamprey_comm *comm,
+                                   const struct lamprey_request *request);
 
 /* The calls of a group count only if it launches. */
 void lamprey_check_end_group(bool launches);

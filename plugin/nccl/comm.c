@@ -5,6 +5,7 @@
 
 #include "plugin/core/clock.h"
 #include "plugin/nccl/api.h"
+#include "plugin/nccl/failure.h"
 
 struct lamprey_comm *lamprey_comm_create(void) {
     struct lamprey_comm *comm = calloc(1, sizeof *comm);
@@ -83,13 +84,15 @@ bool lamprey_comm_settle(struct lamprey_comm *comm) {
     return state != ncclInProgress;
 }
 
-ncclResult_t lamprey_comm_await_nccl(const struct lamprey_comm *comm) {
+ncclResult_t lamprey_comm_await_nccl(struct lamprey_comm *comm) {
     /* The load pairs with lamprey_comm_stop: an abort may be freeing the handle by now. */
     while (!atomic_load(&comm->stopped)) {
         ncclResult_t state;
         const ncclResult_t result = lamprey_nccl.CommGetAsyncError(comm->handle, &state);
         if (result != ncclSuccess || state != ncclInProgress)
             return result != ncclSuccess ? result : state;
+        if ((state = lamprey_failure_of(comm)) != ncclSuccess)
+            return state;
         lamprey_clock_nap();
     }
     return ncclInvalidUsage;

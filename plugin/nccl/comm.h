@@ -101,7 +101,7 @@ void lamprey_comm_close(struct lamprey_comm *comm);
 bool lamprey_comm_settle(struct lamprey_comm *comm);
 
 /* Waits for NCCL's thread to finish a non-blocking call, and returns its outcome. */
-ncclResult_t lamprey_comm_await_nccl(const struct lamprey_comm *comm);
+ncclResult_t lamprey_comm_await_nccl(struct lamprey_comm *comm);
 
 /* Closes the team's batch, or leaves that to lamprey_comm_settle if NCCL has yet to launch. */
 CUresult lamprey_comm_finish_batch(struct lamprey_comm *comm, bool nccl_in_progress);

@@ -17,10 +17,10 @@ static struct lamprey_comm *find_ready(ncclComm_t handle) {
     return NULL;
 }
 
-/* Drops the reference, and fails the open group as NCCL would. */
+/* Drops the reference. */
 static ncclResult_t refuse(struct lamprey_comm *comm, ncclResult_t error) {
     if (lamprey_group_is_open())
-        lamprey_group_note_result(error);
+        lamprey_group_note_refusal(error);
     lamprey_comm_release(comm);
     return error;
 }
@@ -104,8 +104,9 @@ ncclResult_t lamprey_enqueue_all_reduce(const struct lamprey_request *request, c
                 comm,
                 "the caller was loaded after the communicator was made, and needs LD_PRELOAD"));
     if (comm != NULL && cohort < comm->cohorts) {
-        ncclResult_t result;
-        lamprey_check_request(comm, request);
+        ncclResult_t result = lamprey_check_request(comm, request);
+        if (result != ncclSuccess)
+            return refuse(comm, result);
         if (config == NULL && lamprey_serve(comm, request, &result)) {
             lamprey_comm_release(comm);
             return result;

@@ -20,6 +20,17 @@ ncclResult_t lamprey_failure_of(struct lamprey_comm *comm) {
     return fault == LAMPREY_TIMED_OUT ? ncclSystemError : ncclInvalidUsage;
 }
 
+ncclResult_t lamprey_failure_before_launch(struct lamprey_comm *comm) {
+    /* Read first: a time-out fails the team before any kernel gives up. */
+    const bool has_given_up = lamprey_signals_have_given_up(&comm->team->host->signals);
+    const ncclResult_t failure = lamprey_failure_of(comm);
+    if (failure != ncclSuccess || !has_given_up)
+        return failure;
+    /* Its peers may not know, so handing the call to NCCL would leave them waiting. */
+    lamprey_message_given_up(comm);
+    return ncclInvalidUsage;
+}
+
 ncclResult_t lamprey_failure_unserved(struct lamprey_comm *comm, const char *reason) {
     if (comm->board == NULL)
         return lamprey_message_required(comm->logger, reason);

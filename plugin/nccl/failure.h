@@ -1,4 +1,4 @@
-/* Errors of our own, which the program gets as NCCL's. Safe from any thread, without the lock. */
+/* Errors of our own, which the program gets as NCCL's. Safe from any thread. */
 #ifndef LAMPREY_NCCL_FAILURE_H
 #define LAMPREY_NCCL_FAILURE_H
 
@@ -9,6 +9,9 @@
  * program revokes or aborts the communicator. Accepts NULL.
  */
 ncclResult_t lamprey_failure_of(struct lamprey_comm *comm);
+
+/* The same before a launch, which a call that was cut short also forbids. Needs the team. */
+ncclResult_t lamprey_failure_before_launch(struct lamprey_comm *comm);
 
 /* For an all-reduce that cannot be served for this reason, when the settings insist on it. */
 ncclResult_t lamprey_failure_unserved(struct lamprey_comm *comm, const char *reason);

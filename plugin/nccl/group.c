@@ -6,6 +6,7 @@
 #include "plugin/nccl/api.h"
 #include "plugin/nccl/check.h"
 #include "plugin/nccl/chore.h"
+#include "plugin/nccl/failure.h"
 
 struct deferred {
     struct lamprey_comm *comm; /* NULL once handed to NCCL */
@@ -17,6 +18,7 @@ struct deferred {
 struct group {
     int depth;
     ncclResult_t error;
+    ncclResult_t refusal;
     bool has_delegated;
     bool has_new_connection;
     bool needs_resume; /* one of our calls is on a communicator that this group resumes */
@@ -37,6 +39,11 @@ bool lamprey_group_is_open(void) {
 void lamprey_group_note_result(ncclResult_t result) {
     if (group.error == ncclSuccess && result != ncclInProgress)
         group.error = result;
+}
+
+void lamprey_group_note_refusal(ncclResult_t result) {
+    if (group.refusal == ncclSuccess)
+        group.refusal = result;
 }
 
 void lamprey_group_note_new_connection(void) {
@@ -112,12 +119,6 @@ static void decide_calls(bool may_wait) {
     }
 }
 
-static void insist_where_asked(void) {
-    for (struct lamprey_comm *comm = group.members; comm != NULL; comm = comm->group.next)
-        if (group.error == ncclSuccess && comm->insists && comm->group.has_fast)
-            lamprey_group_note_result(lamprey_activation_insist(comm));
-}
-
 void lamprey_group_note_delegated(struct lamprey_comm *comm, cudaStream_t stream) {
     /* NCCL must get its calls in the program's order. No wait: this thread may drive the peers. */
     decide_calls(false);
@@ -155,6 +156,18 @@ static int compare_launches(const void *first, const void *second) {
     return (left->turn > right->turn) - (left->turn < right->turn);
 }
 
+static void launch_call(const struct deferred *call) {
+    ncclResult_t refusal =
+        call->comm->insists ? lamprey_activation_insist(call->comm) : ncclSuccess;
+    if (refusal == ncclSuccess && lamprey_comm_lock_team(call->comm) != NULL) {
+        refusal = lamprey_failure_before_launch(call->comm);
+        if (refusal == ncclSuccess)
+            lamprey_group_note_result(lamprey_request_launch(&call->request, call->comm));
+        lamprey_comm_unlock(call->comm);
+    }
+    lamprey_group_note_refusal(refusal);
+}
+
 /*
  * By communicator, as NCCL does, so that ranks agree even where streams share a hardware queue.
  * Then a call at a time for all local ranks, or the first could fill its queue and block the
@@ -163,13 +176,17 @@ static int compare_launches(const void *first, const void *second) {
 static void launch_calls(void) {
     if (group.count > 1)
         qsort(group.calls, group.count, sizeof *group.calls, compare_launches);
-    for (size_t i = 0; i < group.count && group.error == ncclSuccess; i++) {
-        const struct deferred *call = &group.calls[i];
-        if (lamprey_comm_lock_team(call->comm) == NULL)
-            continue;
-        lamprey_group_note_result(lamprey_request_launch(&call->request, call->comm));
-        lamprey_comm_unlock(call->comm);
-    }
+    for (size_t i = 0; i < group.count && group.error == ncclSuccess; i++)
+        if (group.calls[i].comm != NULL)
+            launch_call(&group.calls[i]);
+}
+
+/* Such a rank may need NCCL's share of this group before it makes its first call. */
+static bool would_wait_for_a_rank(void) {
+    for (struct lamprey_comm *comm = group.members; comm != NULL; comm = comm->group.next)
+        if (comm->insists && comm->group.has_fast && !lamprey_activation_has_all(comm))
+            return true;
+    return false;
 }
 
 /* Only calls that are launched have a number, since a peer may never have made the others. */
@@ -206,6 +223,7 @@ static ncclResult_t finish(ncclResult_t ended) {
         comm->group.joined = false;
         lamprey_comm_release(comm);
     }
+    lamprey_group_note_result(group.refusal);
     const bool nccl_failed = ended != ncclSuccess && ended != ncclInProgress;
     const ncclResult_t outcome = lamprey_chore_end_group(ended);
     const ncclResult_t result = nccl_failed || group.error == ncclSuccess ? outcome : group.error;
@@ -233,7 +251,6 @@ ncclResult_t lamprey_wrap_GroupEnd(void) {
     lamprey_check_end_group(group.error == ncclSuccess);
     if (group.error == ncclSuccess)
         decide_calls(true);
-    insist_where_asked();
     if (group.error != ncclSuccess)
         forget_numbers();
     else
@@ -244,7 +261,8 @@ ncclResult_t lamprey_wrap_GroupEnd(void) {
      * a new connection starts only once the GPU is idle, and the peer may need it before it joins
      * our calls. NCCL alone would launch nothing before connecting either, so then they go last.
      */
-    const bool ours_go_last = group.has_new_connection || group.needs_resume;
+    const bool ours_go_last = group.has_new_connection || group.needs_resume ||
+                              (group.has_delegated && would_wait_for_a_rank());
     if (!ours_go_last)
         launch_calls();
     const ncclResult_t ended = lamprey_nccl.GroupEnd();

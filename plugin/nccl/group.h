@@ -25,4 +25,10 @@ void lamprey_group_note_resume(void);
 /* Call with NCCL's answer to the operation. An error discards the group, as it does in NCCL. */
 void lamprey_group_note_result(ncclResult_t result);
 
+/*
+ * A call that we refuse fails the group's end too, but the other communicators' calls still run.
+ * NCCL would launch its share anyway, and a peer may not have heard of the failure yet.
+ */
+void lamprey_group_note_refusal(ncclResult_t result);
+
 #endif

@@ -47,11 +47,39 @@ static ncclResult_t end_chore(struct lamprey_comm *comm, enum lamprey_chore chor
     return answer;
 }
 
+/* NCCL's thread may be stuck on the same rank as our kernel, or behind that kernel. */
+static ncclResult_t failure_or_progress(ncclComm_t handle) {
+    struct lamprey_comm *comm = lamprey_registry_find(handle);
+    const ncclResult_t failure = lamprey_failure_of(comm);
+    lamprey_comm_release(comm);
+    return failure != ncclSuccess ? failure : ncclInProgress;
+}
+
+/* NCCL ends the tuners of a process's ranks only with the last of them, too late for its peers. */
+static void retire(const struct lamprey_comm *comm) {
+    if (comm->board != NULL)
+        lamprey_health_retire(lamprey_board_health(comm->board), comm->seat);
+}
+
+static void retire_if_idle(ncclComm_t handle) {
+    struct lamprey_comm *comm = lamprey_registry_find(handle);
+    struct lamprey_team *team = lamprey_comm_lock_team(comm);
+    if (team != NULL) {
+        if (!team->batch.opened && !lamprey_order_misses_replays(&team->order) &&
+            lamprey_team_is_idle(team))
+            retire(comm);
+        lamprey_comm_unlock(comm);
+    }
+    lamprey_comm_release(comm);
+}
+
 ncclResult_t lamprey_wrap_CommGetAsyncError(ncclComm_t comm, ncclResult_t *state) {
     const ncclResult_t result = lamprey_nccl.CommGetAsyncError(comm, state);
     /* Once the program hears of success, it may use the stream: our part must be done by then. */
     if (result == ncclSuccess && *state == ncclSuccess)
         *state = settle(comm);
+    else if (result == ncclSuccess && *state == ncclInProgress)
+        *state = failure_or_progress(comm);
     return result;
 }
 
@@ -67,6 +95,7 @@ ncclResult_t lamprey_wrap_CommFinalize(ncclComm_t comm) {
 ncclResult_t lamprey_wrap_CommDestroy(ncclComm_t comm) {
     /* A communicator that was never used learns its rank here, for its line of statistics. */
     settle(comm);
+    retire_if_idle(comm);
     return lamprey_nccl.CommDestroy(comm);
 }
 
@@ -74,8 +103,10 @@ ncclResult_t lamprey_wrap_CommDestroy(ncclComm_t comm) {
 
 ncclResult_t lamprey_wrap_CommAbort(ncclComm_t comm) {
     struct lamprey_comm *ours = lamprey_registry_find(comm);
-    if (ours != NULL)
+    if (ours != NULL) {
         lamprey_comm_stop(ours);
+        retire(ours);
+    }
     lamprey_comm_release(ours);
     lamprey_interruption_for_good(comm);
     return lamprey_nccl.CommAbort(comm);

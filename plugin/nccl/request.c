@@ -1,7 +1,6 @@
 #include "plugin/nccl/request.h"
 
 #include "plugin/nccl/api.h"
-#include "plugin/nccl/messages.h"
 
 static const enum lamprey_type types[] = {
     [ncclInt8] = LAMPREY_I8,         [ncclUint8] = LAMPREY_U8,        [ncclInt32] = LAMPREY_I32,
@@ -61,11 +60,6 @@ struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
 
 ncclResult_t lamprey_request_launch(const struct lamprey_request *request,
                                     struct lamprey_comm *comm) {
-    /* Its peers may not know, so handing the call to NCCL would leave them waiting. */
-    if (lamprey_signals_have_given_up(&comm->team->host->signals)) {
-        lamprey_message_given_up(comm);
-        return ncclInvalidUsage;
-    }
     const enum lamprey_type type = types[request->type];
     const struct lamprey_call call = {request->input, request->output,
                                       request->count * lamprey_types[type].bytes, type,

@@ -2,6 +2,7 @@
 
 #include "plugin/nccl/activation.h"
 #include "plugin/nccl/chore.h"
+#include "plugin/nccl/failure.h"
 #include "plugin/nccl/group.h"
 
 static ncclResult_t launch_alone(struct lamprey_comm *comm, struct lamprey_request rest) {
@@ -11,7 +12,9 @@ static ncclResult_t launch_alone(struct lamprey_comm *comm, struct lamprey_reque
     ncclResult_t result = lamprey_request_result(lamprey_batch_open_on(team, rest.stream));
     while (result == ncclSuccess && rest.count > 0) {
         const struct lamprey_request piece = lamprey_request_take_piece(&rest, comm);
-        result = lamprey_request_launch(&piece, comm);
+        result = lamprey_failure_before_launch(comm);
+        if (result == ncclSuccess)
+            result = lamprey_request_launch(&piece, comm);
     }
     const CUresult closed = lamprey_batch_close(team);
     lamprey_comm_unlock(comm);

@@ -8,7 +8,7 @@
  *   STORES_OUTLIVE_KERNEL  the assumption of docs/protocols.md does not hold
  */
 #ifdef TWO_SHOT
-#define BANKS 4
+#define BANKS 3
 #else
 #define BANKS 2
 #endif
@@ -23,10 +23,10 @@
 #else
 #define SCATTER_BANK (calls % 2)
 #endif
-#define GATHER_BANK (2 + SCATTER_BANK)
+#define GATHER_BANK 2
 
 #ifdef EMPTY_WRONG_BANK
-#define EMPTIED(bank) ((bank) ^ 1)
+#define EMPTIED(bank) ((bank) < 2 -> (bank) ^ 1 : (bank))
 #else
 #define EMPTIED(bank) (bank)
 #endif

@@ -1,10 +1,10 @@
 # The test builds these itself, so that it can skip where ThreadSanitizer is missing.
 TESTS += tests/races/races.test
 EXTRA_DIST += tests/races/mutate.sh tests/races/races.test
-EXTRA_LIBRARIES = tests/races/libharness.a
-EXTRA_PROGRAMS = tests/races/product tests/races/mutants
-CLEANFILES += $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) tests/races/probe tests/races/mutated/stamp \
-	tests/races/mutated/kernels/*.cuh
+EXTRA_LIBRARIES += tests/races/libharness.a
+EXTRA_PROGRAMS += tests/races/product tests/races/mutants
+CLEANFILES += tests/races/libharness.a tests/races/product tests/races/mutants tests/races/probe \
+	tests/races/mutated/stamp tests/races/mutated/kernels/*.cuh
 
 races_cxxflags = $(AM_CXXFLAGS) -fsanitize=thread
 

@@ -26,7 +26,7 @@ plant() {
 }
 
 plant empties-wrong-bank lamport.cuh 'this->inbox(bank, source, offset)' \
-    'this->inbox(bank ^ 1, source, offset)'
+    'this->inbox(bank < 2 ? bank ^ 1 : bank, source, offset)'
 plant one-lamport-bank lamport.cuh 'word_ / 2 % LAMPREY_BANKS' 0
 plant polls-first-word lamport.cuh 'larger(largest, largest_word(packs[rank]))' \
     'larger(largest, word_of<Word>(packs[rank], 0))'

@@ -75,7 +75,7 @@ Launch Team::prepare(uint32_t rank, lamprey_algorithm algorithm, lamprey_type ty
 
     lamprey_kernel_args &args = launch.args;
     args.own_region = region(rank, algorithm);
-    args.call_counter = reinterpret_cast<uintptr_t>(&call_counters_[rank]);
+    args.to_counter = static_cast<uint32_t>(plan_.regions[algorithm].offset);
     args.stop_words = reinterpret_cast<uintptr_t>(&stop_words_[rank]);
     args.bytes = static_cast<uint32_t>(bytes);
     args.bank_bytes = static_cast<uint32_t>(plan_.regions[algorithm].slot_bytes * ranks());

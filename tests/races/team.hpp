@@ -43,7 +43,6 @@ class Team {
     lamprey_plan plan_{};
     std::vector<Columns> columns_;
     uint64_t scratch_[LAMPREY_MAX_RANKS]{};
-    uint32_t call_counters_[LAMPREY_MAX_RANKS]{};
     lamprey_stop_words stop_words_[LAMPREY_MAX_RANKS]{};
 };
 

@@ -65,7 +65,7 @@ sanitized_programs = \
 	tests/sanitized/address/run_scenario \
 	tests/sanitized/thread/libnccl-tuner-lamprey.so \
 	tests/sanitized/thread/run_scenario
-EXTRA_PROGRAMS = $(sanitized_programs)
+EXTRA_PROGRAMS += $(sanitized_programs)
 CLEANFILES += $(sanitized_programs)
 
 address_flags = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all \

@@ -92,6 +92,10 @@ static bool is_in_range(const struct lamprey_setting *row, const char *field) {
         return value == LAMPREY_AUTO || value < LAMPREY_ALGORITHMS;
     if (has_type_of(row, FIELD(setup_timeout_ms)))
         return value >= 1 && value <= UINT64_C(3600) * 1000;
+    if (has_type_of(row, FIELD(timeout_ms)))
+        return value <= UINT64_C(3600) * 1000;
+    if (has_type_of(row, FIELD(max_memory)))
+        return value == LAMPREY_AUTO || value <= UINT64_C(1) << 40;
     return true;
 }
 

@@ -13,8 +13,8 @@
 #include "tests/support/on_standin.h"
 #include "tools/support/overhear.h"
 
-static const struct scenario scenarios[] = {
-    CONTRACT_SCENARIOS(SCENARIO_ROW) PLUGIN_SCENARIOS(SCENARIO_ROW) WORLD_SCENARIOS(SCENARIO_ROW)};
+static const struct scenario scenarios[] = {CONTRACT_SCENARIOS(SCENARIO_ROW) PLUGIN_SCENARIOS(
+    SCENARIO_ROW) FAULT_SCENARIOS(SCENARIO_ROW) WORLD_SCENARIOS(SCENARIO_ROW)};
 
 static const char *plugin;
 static const struct scenario *scenario;
@@ -49,8 +49,6 @@ static void look_for_leaks(void) {
 
 static void run_rank(void) {
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = show_what_was_overheard}, NULL);
-    /* The stand-in's NCCL looks the driver up on first use, where two threads must not meet. */
-    MUST(ncclCommInitAll(NULL, 0, NULL));
     scenario->run();
     int copies = 0;
     dl_iterate_phdr(count_copy, &copies);

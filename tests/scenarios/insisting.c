@@ -117,9 +117,29 @@ static void check_absent_rank(const char *name, enum absence absence) {
     sample_destroy(&sample);
 }
 
+/* Rank 1 makes its first call only once it has what rank 0 sends in the group of its own. */
+static void check_first_call_beside_a_send(const char *name) {
+    struct job job = open_unused(name);
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
+    struct sample letter = job_sample(ncclFloat32, 1, SAMPLE_WHOLE);
+    if (world.rank == 1) {
+        MUST(ncclRecv(letter.output, 1, ncclFloat32, 0, job.comm, job.stream));
+        MUST(cu.StreamSynchronize(job.stream));
+    }
+    MUST(ncclGroupStart());
+    if (world.rank == 0)
+        MUST(ncclSend(letter.input, 1, ncclFloat32, 1, job.comm, job.stream));
+    job_all_reduce(&job, &sample, job.stream);
+    MUST(ncclGroupEnd());
+    job_finish(&job, &sample, 1);
+    sample_destroy(&letter);
+    job_close(&job);
+}
+
 void scenario_first_call_waits(void) {
     for (size_t i = 0; i < LENGTH(insisting); i++) {
         check_late_rank(insisting[i]);
+        check_first_call_beside_a_send(insisting[i]);
         check_abort_of_the_first_wait(insisting[i]);
         check_absent_rank(insisting[i], UNHOOKED);
         check_absent_rank(insisting[i], GONE);

@@ -29,6 +29,15 @@ static void make_calls_that_do_not_count(struct job *job, const struct sample *s
     REQUIRE(ncclGroupEnd() != ncclSuccess, "a bad type was accepted");
 }
 
+static ncclResult_t issue(const struct job *job, const struct sample *buffers,
+                          const struct mismatch *call) {
+    if (call->grouped)
+        MUST(ncclGroupStart());
+    const ncclResult_t result = ncclAllReduce(buffers->input, buffers->output, call->count,
+                                              call->type, call->op, job->comm, job->stream);
+    return call->grouped ? ncclGroupEnd() : result;
+}
+
 static void check_mismatch(const struct mismatch *mismatch) {
     struct job job = trouble_open("auto", "LAMPREY_CHECK", "1");
     struct sample large = job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE);
@@ -39,21 +48,27 @@ static void check_mismatch(const struct mismatch *mismatch) {
         make_calls_that_do_not_count(&job, &large);
     job_warm_up(&job);
 
-    const struct mismatch usual = {JOB_SMALL_COUNT, ncclFloat32, ncclSum, false, NULL};
+    const struct mismatch usual = {JOB_SMALL_COUNT, ncclFloat32, ncclSum, mismatch->grouped, NULL};
     const struct mismatch *own = world.rank == 0 ? mismatch : &usual;
     overhear_begin();
-    if (own->grouped)
-        MUST(ncclGroupStart());
-    MUST(ncclAllReduce(large.input, large.output, own->count, own->type, own->op, job.comm,
-                       job.stream));
-    if (own->grouped)
-        MUST(ncclGroupEnd());
+    /* In rank order, so that the last rank finds the difference, and keeps its call from running.
+     */
+    for (int turn = 0; turn < world.ranks; turn++) {
+        if (turn == world.rank)
+            REQUIRE(issue(&job, &large, own) ==
+                        (turn + 1 < world.ranks ? ncclSuccess : ncclInvalidUsage),
+                    "rank %d got the wrong answer", turn);
+        world_barrier();
+    }
+    REQUIRE(world.rank != 0 || cu.StreamQuery(job.stream) == CUDA_ERROR_NOT_READY,
+            "the call has a result");
     trouble_await_error(job.comm, ncclInvalidUsage);
     REQUIRE(sample_all_reduce(&large, job.comm, job.stream) == ncclInvalidUsage,
             "a call was taken");
 
     /* The stand-in cannot abort NCCL's own call, so the others join it behind the plugin's back. */
     CUstream other = gpu_new_stream();
+    world_barrier();
     if (mismatch->count == JOB_LARGE_COUNT && world.rank != 0 && scenario_effort == 1)
         MUST(UNWRAPPED(ncclAllReduce)(large.input, large.output, large.count, large.type, ncclSum,
                                       job.comm, other));

@@ -21,7 +21,7 @@ struct job trouble_open(const char *algorithm, const char *name, const char *val
 }
 
 bool trouble_is_timed(void) {
-    return scenario_effort > 1 && !scenario_on_stock;
+    return scenario_effort > 1 && !scenario_on_stock && getenv("SCENARIO_UNTIMED") == NULL;
 }
 
 static void note_time(void *time) {

@@ -7,7 +7,10 @@
 /* A new job with this variable set, and a first call behind it. */
 struct job trouble_open(const char *algorithm, const char *name, const char *value);
 
-/* Whether the plugin's deadlines are checked: on a GPU, since a busy host holds the stand-in up. */
+/*
+ * Whether the plugin's deadlines are checked: on a GPU, since a busy host holds the stand-in up,
+ * and without SCENARIO_UNTIMED, which is for tools that slow everything down.
+ */
 bool trouble_is_timed(void);
 
 /* Aborts, and requires a prompt return and a stream that drains. */

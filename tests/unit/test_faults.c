@@ -75,6 +75,34 @@ START_TEST(the_first_wait_can_time_out) {
 }
 END_TEST
 
+/* The healthy communicator's calls all run, ours and NCCL's, so that it stays in step. */
+static void group_with_a_failed_communicator(void) {
+    struct job healthy = job_open();
+    struct job failed = trouble_open("auto", "LAMPREY_TIMEOUT", "2s");
+    struct sample samples[] = {job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED),
+                               job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE)};
+    world_barrier();
+    job_warm_up(&healthy);
+    if (world.rank == 0)
+        job_all_reduce(&failed, &samples[0], failed.stream);
+    trouble_await_error(failed.comm, ncclSystemError);
+    MUST(cu.StreamSynchronize(failed.stream));
+    MUST(ncclGroupStart());
+    job_all_reduce(&healthy, &samples[0], healthy.stream);
+    REQUIRE(sample_all_reduce(&samples[0], failed.comm, failed.stream) == ncclSystemError,
+            "a call was taken");
+    job_all_reduce(&healthy, &samples[1], healthy.stream);
+    REQUIRE(ncclGroupEnd() == ncclSystemError, "the group hid the failure");
+    job_finish(&healthy, samples, LENGTH(samples));
+    job_close(&healthy);
+    job_close(&failed);
+}
+
+START_TEST(a_failure_spares_the_rest_of_its_group) {
+    ck_assert(on_standin(2, -1, NULL, group_with_a_failed_communicator));
+}
+END_TEST
+
 static void stay_idle(void) {
     struct job job = job_open();
     job_warm_up(&job);
@@ -139,6 +167,7 @@ void add_tests(TCase *tests) {
     add_row_tests(tests, a_killed_rank_is_an_error_on_all_others, algorithms);
     tcase_add_test(tests, a_paused_rank_is_named_and_waited_for);
     tcase_add_test(tests, the_first_wait_can_time_out);
+    tcase_add_test(tests, a_failure_spares_the_rest_of_its_group);
     tcase_add_test(tests, an_idle_communicator_burns_no_cpu);
     tcase_add_test(tests, many_communicators_keep_to_the_cap);
     add_row_tests(tests, a_requirement_fails_calls_only_where_it_applies, requirements);

@@ -49,8 +49,8 @@ static CUresult push_to(CUdeviceptr peer, int launcher) {
     MUST(cu.MemsetD8Async(own, 0, BYTES, NULL));
     struct lamprey_kernel_args args = {.input = own + BYTES - 16,
                                        .output = own + BYTES - 16,
-                                       .own_region = own,
-                                       .call_counter = own + BYTES - 32,
+                                       .own_region = own + 16,
+                                       .to_counter = 16,
                                        .bytes = 16,
                                        .ranks = 2,
                                        .peer_regions = {peer}};

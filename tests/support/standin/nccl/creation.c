@@ -32,11 +32,20 @@ static void take_abort_flag(ncclComm_t comm, const struct ncclComm *parent) {
     ++*comm->abort_flag_users;
 }
 
+static void start_driver(void) {
+    struct lamprey_reason why;
+    REQUIRE(gpu_start(&why) > 0, "no stand-in driver");
+}
+
+static void find_driver(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_driver);
+}
+
 /* `name` tells apart communicators that have the same id. `parent` and `config` may be NULL. */
 static ncclComm_t new_comm(uint64_t id, uint64_t name, int ranks, int rank,
                            const struct ncclComm *parent, const ncclConfig_t *config) {
-    struct lamprey_reason why;
-    REQUIRE(cu.Init != NULL || gpu_start(&why) > 0, "no stand-in driver");
+    find_driver();
     ncclComm_t comm = calloc(1, sizeof *comm);
     REQUIRE(comm != NULL, "out of memory");
     *comm = (struct ncclComm){.id = id, .rank = rank, .ranks = ranks};
@@ -85,10 +94,9 @@ static void *init_local_rank(void *argument) {
 }
 
 ncclResult_t ncclCommInitAll(ncclComm_t *comm, int ndev, const int *devlist) {
-    struct lamprey_reason why;
     struct local_rank locals[EXCHANGE_MAX_RANKS];
     ncclUniqueId id;
-    REQUIRE(gpu_start(&why) > 0, "%s", why.text);
+    find_driver();
     MUST(ncclGetUniqueId(&id));
     for (int rank = 0; rank < ndev; rank++) {
         locals[rank] = (struct local_rank){0, &comm[rank], id, ndev, rank, devlist[rank]};
