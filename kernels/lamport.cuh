@@ -137,13 +137,15 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
         }
     }
 
-    // Fills `packs` by rank, once every peer's has arrived. `own` is encoded.
+    // Fills `packs` by rank, once every peer's has arrived. `own` is encoded only then, so that the
+    // polls need not wait for its load.
+    template <typename Wire>
     LAMPREY_DEVICE bool await_all(uint32_t bank, uint32_t offset, Pack own,
                                   Pack (&packs)[LAMPREY_MAX_RANKS]) const {
         if (!await(bank, offset, Everyone(), packs))
             return false;
         this->admit_next();
-        this->insert_own(own, packs);
+        this->insert_own(Wire::encode(own), packs);
         return true;
     }
 

@@ -76,7 +76,7 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args, Progress p
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first;; own = load(offset)) {
         Pack packs[LAMPREY_MAX_RANKS];
-        if (!region.await_all(bank, offset, Wire::encode(own), packs))
+        if (!region.template await_all<Wire>(bank, offset, own, packs))
             return spoil_one_shot<Wire::kBytes>(args);
         // Ahead of the arithmetic, so that the kernel's end has less to wait for.
         region.empty(bank, offset, Everyone());

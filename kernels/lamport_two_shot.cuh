@@ -37,7 +37,7 @@ LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
 
     const auto reduce = [&](uint32_t slot, uint32_t offset) {
         Pack packs[LAMPREY_MAX_RANKS];
-        if (!region.await_all(scatter_bank, slot, load(offset), packs))
+        if (!region.template await_all<Wire>(scatter_bank, slot, Access::load(args, offset), packs))
             return false;
         // A result can be the sentinel too.
         const Pack result =

@@ -23,7 +23,8 @@ struct hog {
 static struct hog hog_open(unsigned blocks) {
     struct hog hog = {
         .launch = {test_kernel("linger"), gpu_new_stream(), blocks, 1,
-                   test_gpu_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)}};
+                   test_gpu_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                   false}};
     MUST(cu.MemAllocHost((void **)&hog.words, sizeof *hog.words));
     return hog;
 }

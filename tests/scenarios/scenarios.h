@@ -40,6 +40,7 @@
     X(one_thread, 0)         /* one process, which makes 2 to 4 ranks */                           \
     X(threads, 0)            /* processes of two ranks each */                                     \
     X(pipeline, 0)           /* four processes that have not used NCCL yet */                      \
+    X(local_rank_leaves, 0)  /* one process */                                                     \
     X(many_communicators, 0) /* two processes */                                                   \
     X(paused_rank, 0)        /* processes that do not share MPS */
 

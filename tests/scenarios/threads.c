@@ -1,7 +1,7 @@
 /* Several ranks in one process: driven by one thread, by a thread each, and both in one job. */
 #include <pthread.h>
 
-#include "tests/scenarios/job.h"
+#include "tests/scenarios/trouble.h"
 #include "tests/support/later_nccl.h"
 #include "tools/support/overhear.h"
 
@@ -80,17 +80,20 @@ static void suspend_and_resume(const ncclComm_t *comms, int ranks) {
     }
 }
 
-static void drive_all_ranks(int ranks) {
-    struct local_rank locals[MAX_LOCAL_RANKS];
+static void open_all(struct local_rank *locals, ncclComm_t *comms, int ranks) {
     int devices[MAX_LOCAL_RANKS] = {0};
-    ncclComm_t comms[MAX_LOCAL_RANKS];
     prepare(locals, ranks, 0, ranks);
     for (int rank = 0; rank < ranks; rank++)
         devices[rank] = locals[rank].device;
     MUST(ncclCommInitAll(comms, ranks, devices));
     for (int rank = 0; rank < ranks; rank++)
         locals[rank].job.comm = comms[rank];
+}
 
+static void drive_all_ranks(int ranks) {
+    struct local_rank locals[MAX_LOCAL_RANKS];
+    ncclComm_t comms[MAX_LOCAL_RANKS];
+    open_all(locals, comms, ranks);
     for (int call = 0; call < CALLS; call++)
         reduce_in_one_group(locals, ranks, 1);
     verify(locals, ranks);
@@ -105,6 +108,28 @@ static void drive_all_ranks(int ranks) {
 void scenario_one_thread(void) {
     for (int ranks = 2; ranks <= MAX_LOCAL_RANKS; ranks++)
         drive_all_ranks(ranks);
+}
+
+/* NCCL ends a rank's tuner only with the last rank of its process, which here is the one waiting.
+ */
+void scenario_local_rank_leaves(void) {
+    struct local_rank locals[2];
+    ncclComm_t comms[2];
+    open_all(locals, comms, 2);
+    reduce_in_one_group(locals, 2, 1);
+    verify(locals, 2);
+    overhear_begin();
+    MUST(ncclCommAbort(comms[1]));
+    gpu_use(locals[0].device);
+    job_all_reduce(&locals[0].job, &locals[0].sample, locals[0].job.stream);
+    trouble_await_error(comms[0], ncclRemoteError);
+    MUST(ncclCommAbort(comms[0]));
+    trouble_require_said("rank 1 has exited or ended the communicator, while rank 0 waits");
+    for (int rank = 0; rank < 2; rank++) {
+        gpu_use(locals[rank].device);
+        sample_destroy(&locals[rank].sample);
+        MUST(cu.StreamDestroy(locals[rank].job.stream));
+    }
 }
 
 static void *join_world(void *argument) {

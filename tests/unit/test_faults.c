@@ -50,6 +50,11 @@ START_TEST(a_killed_rank_is_an_error_on_all_others) {
 }
 END_TEST
 
+START_TEST(a_rank_of_the_same_process_is_missed_too) {
+    ck_assert(on_standin(1, -1, NULL, scenario_local_rank_leaves));
+}
+END_TEST
+
 START_TEST(a_paused_rank_is_named_and_waited_for) {
     ck_assert(on_standin(2, -1, NULL, scenario_paused_rank));
 }
@@ -123,6 +128,44 @@ START_TEST(many_communicators_keep_to_the_cap) {
 }
 END_TEST
 
+static const char *const job_names[][2] = {{"even", "odd"}, {NULL, NULL}};
+static const char *const *job_name;
+
+/* Ranks 0 and 1, of different jobs, come to the rendezvous together and alone. */
+static void prepare_two_jobs(void) {
+    setenv("NCCL_COMM_ID", "localhost:1", 1);
+    if (job_name[0] != NULL)
+        setenv("LAMPREY_JOB", job_name[world.rank % 2], 1);
+    if (world.rank >= 2)
+        setenv("STANDIN_FAULT", "stall:cuCtxGetDevice", 1);
+}
+
+static void run_two_jobs(void) {
+    const ncclUniqueId ids[] = {world_new_id(), world_new_id()};
+    ncclComm_t comm;
+    job_configure("auto");
+    MUST(ncclCommInitRank(&comm, 2, ids[world.rank % 2], world.rank / 2));
+    struct sample sample = {.type = ncclFloat32,
+                            .count = 100,
+                            .values = SAMPLE_WHOLE,
+                            .seed = 1 + world.rank % 2,
+                            .ranks = 2,
+                            .rank = world.rank / 2};
+    struct job job = job_adopt(comm);
+    sample_create(&sample);
+    world_barrier();
+    MUST(sample_all_reduce(&sample, comm, job.stream));
+    *(job_name[0] != NULL ? &job.fast : &job.delegated) += 1;
+    job_finish(&job, &sample, 1);
+    job_close(&job);
+}
+
+START_TEST(two_jobs_with_one_id_never_meet) {
+    job_name = job_names[_i];
+    ck_assert(on_standin(4, -1, prepare_two_jobs, run_two_jobs));
+}
+END_TEST
+
 static const struct requirement {
     const char *name;
     const char *value;
@@ -165,10 +208,12 @@ END_TEST
 
 void add_tests(TCase *tests) {
     add_row_tests(tests, a_killed_rank_is_an_error_on_all_others, algorithms);
+    tcase_add_test(tests, a_rank_of_the_same_process_is_missed_too);
     tcase_add_test(tests, a_paused_rank_is_named_and_waited_for);
     tcase_add_test(tests, the_first_wait_can_time_out);
     tcase_add_test(tests, a_failure_spares_the_rest_of_its_group);
     tcase_add_test(tests, an_idle_communicator_burns_no_cpu);
     tcase_add_test(tests, many_communicators_keep_to_the_cap);
+    add_row_tests(tests, two_jobs_with_one_id_never_meet, job_names);
     add_row_tests(tests, a_requirement_fails_calls_only_where_it_applies, requirements);
 }

@@ -49,6 +49,9 @@ static const struct machine {
     {4, "", "STANDIN_FAULT=fail:cuDeviceGetUuid", "querying the GPU failed", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuKernelGetFunction", "loading the kernels (built for sm_", LOUD},
     {4, "", "STANDIN_FAULT=fail:cuLaunchKernelEx", "launching the probe failed", LOUD},
+    {3, "", "STANDIN_FAULT=stall:cuDeviceGetUuid", "is accelerated", QUIET},
+    {3, "", "STANDIN_FAULT=stall:cuDeviceCanAccessPeer", "is accelerated", QUIET},
+    {3, "", "STANDIN_FAULT=stall:cuLaunchKernelEx", "is accelerated", QUIET},
     {3, "", "STANDIN_FAULT=stall:cuMemCreate", "is accelerated", QUIET},
     {3, "", "STANDIN_FAULT=stall:cuMemImportFromShareableHandle", "is accelerated", QUIET},
 
@@ -61,6 +64,7 @@ static const struct machine {
     {2, "NCCL_COMM_ID=localhost:1 LAMPREY_JOB=a", "", "is accelerated", QUIET},
     {2, "NCCL_COMM_ID=localhost:1 LAMPREY_JOB=a LAMPREY_SETUP_TIMEOUT=300ms", "LAMPREY_JOB=b",
      "not every rank came", LOUD},
+    {2, "LAMPREY_MAX_BYTES=4G LAMPREY_MAX_BYTE=1", "", "is accelerated", QUIET},
     {9, "STANDIN_GPUS=9", "", "it has more than 8 ranks", LOUD},
     {1, "", "", "is not accelerated: it has a single rank", QUIET},
     {2, "NCCL_HOSTID=#", "", "is not accelerated: it spans several nodes", QUIET},
