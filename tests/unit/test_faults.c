@@ -108,6 +108,35 @@ START_TEST(a_failure_spares_the_rest_of_its_group) {
 }
 END_TEST
 
+/* The stand-in's NCCL launches rank 0's large call only at the third poll. */
+static void fail_while_nccl_is_busy(void) {
+    setenv("LAMPREY_TIMEOUT", "2s", 1);
+    struct job job = job_open_as(false);
+    struct sample sample =
+        job_sample(ncclFloat32, world.rank == 0 ? JOB_LARGE_COUNT : 100, SAMPLE_WHOLE);
+    world_barrier();
+    job_warm_up(&job);
+    if (world.rank == 0)
+        REQUIRE(sample_all_reduce(&sample, job.comm, job.stream) == ncclInProgress, "it launched");
+    world_barrier();
+    if (world.rank == 1) {
+        job_all_reduce(&job, &sample, job.stream);
+        MUST(cu.StreamSynchronize(job.stream));
+    }
+    world_barrier();
+    ncclResult_t state;
+    MUST(ncclCommGetAsyncError(job.comm, &state));
+    REQUIRE(state == ncclSystemError, "rank %d's first poll gave %d", world.rank, state);
+    MUST(ncclCommAbort(job.comm));
+    MUST(cu.StreamDestroy(job.stream));
+    sample_destroy(&sample);
+}
+
+START_TEST(a_failure_shows_while_nccl_is_in_progress) {
+    ck_assert(on_standin(2, -1, NULL, fail_while_nccl_is_busy));
+}
+END_TEST
+
 static void stay_idle(void) {
     struct job job = job_open();
     job_warm_up(&job);
@@ -212,6 +241,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_paused_rank_is_named_and_waited_for);
     tcase_add_test(tests, the_first_wait_can_time_out);
     tcase_add_test(tests, a_failure_spares_the_rest_of_its_group);
+    tcase_add_test(tests, a_failure_shows_while_nccl_is_in_progress);
     tcase_add_test(tests, an_idle_communicator_burns_no_cpu);
     tcase_add_test(tests, many_communicators_keep_to_the_cap);
     add_row_tests(tests, two_jobs_with_one_id_never_meet, job_names);
