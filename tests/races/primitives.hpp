@@ -5,11 +5,7 @@
 
 #include "kernels/pack.cuh"
 #include "tests/races/from_c.hpp"
-
-#define LAMPREY_DEVICE inline
-#define LAMPREY_COLD inline
-#define LAMPREY_UNROLL
-#define LAMPREY_NO_UNROLL
+#include "tests/support/cpu_primitives.hpp"
 
 namespace races {
 
@@ -22,23 +18,6 @@ void store_slot(uint64_t address, lamprey::Pack pack);
 } // namespace races
 
 namespace lamprey {
-
-uint32_t thread_index();
-uint32_t block_index();
-uint32_t block_threads();
-uint32_t grid_blocks();
-bool block_any(bool condition);
-void store_release(uint64_t address, uint32_t value);
-uint32_t load_acquire(uint64_t address);
-
-// Every thread is a warp of its own, which a GPU is also free to do.
-inline uint32_t converged_lanes() {
-    return 1;
-}
-
-inline bool lanes_any(uint32_t /*lanes*/, bool condition) {
-    return condition;
-}
 
 // No kernel starts early here. The stand-in checks that nothing comes before this wait.
 inline void await_earlier_kernels() {

@@ -8,13 +8,6 @@
 
 static const char *const insisting[] = {"LAMPREY_DETERMINISTIC", "LAMPREY_REQUIRE"};
 
-static struct job open_unused(const char *name) {
-    setenv(name, "1", 1);
-    struct job job = job_open();
-    unsetenv(name);
-    return job;
-}
-
 static void reduce_in_pieces(struct job *job, const struct sample *sample) {
     MUST(sample_all_reduce(sample, job->comm, job->stream));
     job->fast++;
@@ -59,7 +52,7 @@ void scenario_deterministic(void) {
 
 /* Without either, this first call would go to NCCL; see scenario_late_rank. */
 static void check_late_rank(const char *name) {
-    struct job job = open_unused(name);
+    struct job job = job_open_with("auto", name, "1");
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     world_barrier();
     if (world.rank == 1)
@@ -77,7 +70,7 @@ static void *abort_soon(void *comm) {
 
 /* Rank 0 makes no call, and each of the others is aborted by a thread of its own. */
 static void check_abort_of_the_first_wait(const char *name) {
-    struct job job = open_unused(name);
+    struct job job = job_open_with("auto", name, "1");
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     pthread_t aborter;
     if (world.rank != 0) {
@@ -96,7 +89,7 @@ static void check_abort_of_the_first_wait(const char *name) {
 enum absence { UNHOOKED, GONE };
 
 static void check_absent_rank(const char *name, enum absence absence) {
-    struct job job = open_unused(name);
+    struct job job = job_open_with("auto", name, "1");
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     __typeof__(ncclAllReduce) *all_reduce =
         world.rank == 0 ? UNWRAPPED(ncclAllReduce) : ncclAllReduce;
@@ -119,7 +112,7 @@ static void check_absent_rank(const char *name, enum absence absence) {
 
 /* Rank 1 makes its first call only once it has what rank 0 sends in the group of its own. */
 static void check_first_call_beside_a_send(const char *name) {
-    struct job job = open_unused(name);
+    struct job job = job_open_with("auto", name, "1");
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_ROUNDED);
     struct sample letter = job_sample(ncclFloat32, 1, SAMPLE_WHOLE);
     if (world.rank == 1) {
@@ -147,7 +140,7 @@ void scenario_first_call_waits(void) {
 }
 
 void scenario_required(void) {
-    struct job job = open_unused("LAMPREY_REQUIRE");
+    struct job job = job_open_with("auto", "LAMPREY_REQUIRE", "1");
     struct sample large = job_sample(ncclFloat32, JOB_LARGE_COUNT, SAMPLE_WHOLE);
     job_all_reduce(&job, &large, job.stream);
     job_warm_up(&job);
@@ -156,7 +149,7 @@ void scenario_required(void) {
 
     if (world.rank == 1)
         setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "1", 1);
-    job = open_unused("LAMPREY_REQUIRE");
+    job = job_open_with("auto", "LAMPREY_REQUIRE", "1");
     unsetenv("NCCL_LAUNCH_ORDER_IMPLICIT");
     overhear_begin();
     REQUIRE(sample_all_reduce(&large, job.comm, job.stream) == ncclInvalidUsage, "it went to NCCL");

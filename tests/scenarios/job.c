@@ -27,6 +27,14 @@ struct job job_open(void) {
     return job_open_as(true);
 }
 
+struct job job_open_with(const char *algorithm, const char *name, const char *value) {
+    job_configure(algorithm);
+    setenv(name, value, 1);
+    const struct job job = job_adopt(world_new_comm(true));
+    unsetenv(name);
+    return job;
+}
+
 struct stats job_close(struct job *job) {
     int rank;
     int ranks;
@@ -105,6 +113,12 @@ void job_warm_up(struct job *job) {
     struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_ROUNDED);
     job_all_reduce(job, &sample, job->stream);
     job_finish(job, &sample, 1);
+}
+
+void job_check_whole_sum(ncclComm_t comm, size_t count) {
+    struct sample sample = job_sample(ncclFloat32, count, SAMPLE_WHOLE);
+    MUST(sample_all_reduce(&sample, comm, NULL));
+    job_finish(&(struct job){0}, &sample, 1);
 }
 
 void job_check_sum(struct job *job, uint32_t salt) {

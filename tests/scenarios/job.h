@@ -40,6 +40,9 @@ struct job job_adopt(ncclComm_t comm);
 struct job job_open_as(bool blocking);
 struct job job_open(void);
 
+/* A blocking one with this algorithm, made while one more variable is set. */
+struct job job_open_with(const char *algorithm, const char *name, const char *value);
+
 /* Requires the plugin's counts to equal the tally. */
 struct stats job_close(struct job *job);
 
@@ -67,6 +70,9 @@ void job_finish(struct job *job, struct sample *samples, size_t count);
 
 /* One small call, so that later ones do not meet activation. */
 void job_warm_up(struct job *job);
+
+/* A sum over all ranks, on the default stream and untallied. It is exact on either path. */
+void job_check_whole_sum(ncclComm_t comm, size_t count);
 
 /* One small call on a communicator of only some ranks. `salt` tells it from others made at once. */
 void job_check_sum(struct job *job, uint32_t salt);

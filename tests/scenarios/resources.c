@@ -25,13 +25,6 @@ void scenario_lazy_loading(void) {
     job_close(&job);
 }
 
-static void check_sum(ncclComm_t comm) {
-    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
-    world_barrier();
-    MUST(sample_all_reduce(&sample, comm, NULL));
-    job_finish(&(struct job){0}, &sample, 1);
-}
-
 /* On a thread of its own, since each of NCCL's destroys sleeps for up to a second. */
 static void *destroy(void *comm) {
     MUST(ncclCommDestroy(comm));
@@ -59,7 +52,8 @@ void scenario_many_communicators(void) {
         setenv("LAMPREY_MAX_MEMORY", "128MiB", 1);
     for (int i = 0; i < COMMUNICATORS; i++) {
         comms[i] = world_new_comm(true);
-        check_sum(comms[i]);
+        world_barrier();
+        job_check_whole_sum(comms[i], JOB_SMALL_COUNT);
     }
     pthread_t threads[COMMUNICATORS];
     overhear_begin();

@@ -11,10 +11,7 @@
 #include "tools/support/overhear.h"
 
 struct job trouble_open(const char *algorithm, const char *name, const char *value) {
-    job_configure(algorithm);
-    setenv(name, value, 1);
-    struct job job = job_adopt(world_new_comm(true));
-    unsetenv(name);
+    struct job job = job_open_with(algorithm, name, value);
     world_barrier();
     job_warm_up(&job);
     return job;

@@ -14,6 +14,7 @@ check_PROGRAMS += \
 	tests/support/standin/libnccl.so.2
 
 tests_support_standin_libcuda_so_1_SOURCES = \
+	tests/support/cpu_primitives.hpp \
 	tests/support/standin/devices.cpp \
 	tests/support/standin/driver.cpp \
 	tests/support/standin/driver.hpp \

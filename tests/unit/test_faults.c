@@ -216,11 +216,10 @@ static void prepare_requirement(void) {
 
 static void check_requirement(void) {
     ncclComm_t comm = world_new_comm(true);
-    struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
     if (requirement->refusal == NULL) {
-        MUST(sample_all_reduce(&sample, comm, NULL));
-        job_finish(&(struct job){0}, &sample, 1);
+        job_check_whole_sum(comm, 100);
     } else {
+        struct sample sample = job_sample(ncclFloat32, 100, SAMPLE_WHOLE);
         overhear_begin();
         REQUIRE(sample_all_reduce(&sample, comm, NULL) == ncclInvalidUsage, "it went to NCCL");
         trouble_require_said("is not accelerated: %s", requirement->refusal);

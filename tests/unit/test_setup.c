@@ -101,12 +101,6 @@ static int occurrences(const char *text, const char *part) {
     return count;
 }
 
-static void check_sum(ncclComm_t comm, size_t count) {
-    struct sample sample = job_sample(ncclFloat32, count, SAMPLE_WHOLE);
-    MUST(sample_all_reduce(&sample, comm, NULL));
-    job_finish(&(struct job){0}, &sample, 1);
-}
-
 static void check_verdict(void) {
     overhear_begin();
     struct job job = job_adopt(world_new_comm(true));
@@ -115,7 +109,7 @@ static void check_verdict(void) {
                 occurrences(said, "lamprey: communicator") == (machine->voice == LOUD) &&
                 occurrences(said, machine->verdict) == 1 + (machine->voice == LOUD),
             "rank %d was told: %s", world.rank, said);
-    check_sum(job.comm, 1001);
+    job_check_whole_sum(job.comm, 1001);
     *(strstr(machine->verdict, "is accelerated") != NULL ? &job.fast : &job.delegated) += 1;
     job_close(&job);
 }
@@ -147,7 +141,7 @@ static void make_two_communicators(void) {
     overhear_begin();
     for (int life = 0; life < 2; life++) {
         ncclComm_t comm = world_new_comm(true);
-        check_sum(comm, 10);
+        job_check_whole_sum(comm, 10);
         MUST(ncclCommDestroy(comm));
     }
     const char *said = overhear_end();

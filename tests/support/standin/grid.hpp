@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/pack.cuh"
+#include "tests/support/cpu_primitives.hpp"
 #include "tests/support/standin/memory.hpp"
 
 namespace standin {
@@ -32,20 +33,13 @@ void store_words(uint64_t address, lamprey::Pack pack, size_t word_bytes);
 
 } // namespace standin
 
-// The primitives of kernels/ptx.cuh that grid.cpp implements.
+// The other primitives of kernels/ptx.cuh that grid.cpp implements.
 namespace lamprey {
 
-uint32_t thread_index();
-uint32_t block_index();
-uint32_t block_threads();
-uint32_t grid_blocks();
-bool block_any(bool condition);
 void await_earlier_kernels();
 void admit_next_kernel();
-void store_release(uint64_t address, uint32_t value);
 void store_relaxed(uint64_t address, uint32_t value);
 void count_up(bool wanted, uint64_t address);
-uint32_t load_acquire(uint64_t address);
 void yield_to_others();
 
 } // namespace lamprey

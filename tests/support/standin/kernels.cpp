@@ -1,10 +1,6 @@
 // The product's kernels, compiled for the CPU over this counterpart of kernels/ptx.cuh.
 #include "tests/support/standin/grid.hpp"
 
-#define LAMPREY_DEVICE inline
-#define LAMPREY_COLD inline
-#define LAMPREY_UNROLL
-#define LAMPREY_NO_UNROLL
 #define LAMPREY_KERNEL(name, per_multiprocessor)                                                   \
     extern "C" void name(const lamprey_kernel_args &args)
 
@@ -30,15 +26,6 @@ template <typename Word>
 void store_shared(bool wanted, uint64_t address, Pack pack) {
     if (wanted)
         standin::store_words(address, pack, sizeof(Word));
-}
-
-// Every thread is a warp of its own, which a GPU is also free to do.
-inline uint32_t converged_lanes() {
-    return 1;
-}
-
-inline bool lanes_any(uint32_t /*lanes*/, bool condition) {
-    return condition;
 }
 
 } // namespace lamprey
