@@ -41,6 +41,11 @@ void trouble_abort(const struct job *job) {
             (int)(returned - start));
 }
 
+void trouble_require_abort_in_time(int64_t start_ms) {
+    const int64_t taken = lamprey_clock_ms() - start_ms;
+    REQUIRE(!trouble_is_timed() || taken <= 1000, "the abort took %d ms", (int)taken);
+}
+
 void trouble_await_error(ncclComm_t comm, ncclResult_t expected) {
     ncclResult_t state = ncclSuccess;
     for (; state == ncclSuccess; usleep(1000))
