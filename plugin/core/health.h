@@ -12,7 +12,13 @@
 #include "kernels/args.h"
 #include "plugin/core/report.h"
 
-enum lamprey_fault { LAMPREY_NO_FAULT, LAMPREY_LOST_RANK, LAMPREY_TIMED_OUT, LAMPREY_MISUSE };
+enum lamprey_fault {
+    LAMPREY_NO_FAULT,
+    LAMPREY_LOST_RANK,
+    LAMPREY_TIMED_OUT,
+    LAMPREY_LOST_SCRATCH,
+    LAMPREY_MISUSE
+};
 
 /* Room for eight ranks' different arguments. */
 struct lamprey_account {

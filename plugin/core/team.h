@@ -57,6 +57,11 @@ CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lampr
 /* Whether this rank's work has finished, apart from replays that the order cannot see. */
 bool lamprey_team_is_idle(struct lamprey_team *team);
 
+/* The same, with the kernels of an open batch, which the order does not follow yet. */
+static inline bool lamprey_team_is_at_rest(struct lamprey_team *team) {
+    return !team->batch.opened && lamprey_team_is_idle(team);
+}
+
 /*
  * Waits for this rank's work, then frees the team, however far its set-up got. If a graph still
  * holds our kernels, the team is kept instead, so that a replay does not fault. The board stays

@@ -57,7 +57,7 @@ ncclResult_t lamprey_activation_insist(struct lamprey_comm *comm) {
     if (stage == LAMPREY_ACTIVE)
         return ncclSuccess;
     if (stage == LAMPREY_REFUSED)
-        return lamprey_failure_unserved(comm, MIX_UP);
+        return lamprey_failure_if_insisting(comm, MIX_UP);
     const ncclResult_t failure = lamprey_failure_of(comm);
     return failure != ncclSuccess ? failure : ncclInvalidUsage;
 }

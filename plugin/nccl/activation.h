@@ -16,8 +16,7 @@ void lamprey_activation_announce(struct lamprey_comm *comm);
  */
 bool lamprey_activation_claim(struct lamprey_comm *comm, bool may_wait);
 
-/* Instead of that where comm->insists: the call is ours, or fails. The first waits for all ranks.
- */
+/* Instead of that if `comm` insists: the call is ours, or fails. The first waits for all ranks. */
 ncclResult_t lamprey_activation_insist(struct lamprey_comm *comm);
 
 /* Whether that would not wait, after giving the peers a moment. */

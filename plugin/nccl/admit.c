@@ -61,7 +61,6 @@ static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *
     comm->seat = comm->team->seat;
     comm->is_checked = settings->check;
     comm->is_deterministic = settings->deterministic;
-    comm->insists = settings->deterministic || settings->require;
     comm->has_fp8 = comm->team->plan.has_fp8;
 }
 

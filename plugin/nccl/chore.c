@@ -7,9 +7,9 @@
 /* Those with a chore in this thread's open group, each with a reference. */
 static _Thread_local struct lamprey_comm *deferred;
 
-/* Pairs with the loads that route a call and that answer a poll. */
-static void enter_phase(struct lamprey_comm *comm, enum lamprey_phase phase) {
-    atomic_store(&comm->phase, phase);
+/* Pairs with the loads in lamprey_chore_prepare and lamprey_serve. */
+static void set_suspended(struct lamprey_comm *comm, bool is_suspended) {
+    atomic_store(&comm->is_suspended, is_suspended);
 }
 
 void lamprey_chore_prepare(struct lamprey_comm *comm, enum lamprey_chore chore) {
@@ -20,9 +20,9 @@ void lamprey_chore_prepare(struct lamprey_comm *comm, enum lamprey_chore chore) 
     /* A later call in the same group takes a suspend's place, so no rank releases anything. */
     if (comm->deferred_chore == LAMPREY_SUSPEND)
         lamprey_suspension_cancel(team);
-    /* The load pairs with enter_phase. */
+    /* The load pairs with set_suspended. */
     if (chore == LAMPREY_SUSPEND && comm->deferred_chore != LAMPREY_RESUME &&
-        atomic_load(&comm->phase) == LAMPREY_RUNNING)
+        !atomic_load(&comm->is_suspended))
         lamprey_suspension_prepare(team);
     else if (chore == LAMPREY_RESUME)
         lamprey_suspension_offer(team);
@@ -32,12 +32,13 @@ void lamprey_chore_prepare(struct lamprey_comm *comm, enum lamprey_chore chore) 
 static ncclResult_t resume(struct lamprey_comm *comm) {
     struct lamprey_reason why;
     if (lamprey_suspension_restore(comm->team, &why)) {
-        enter_phase(comm, LAMPREY_RUNNING);
+        set_suspended(comm, false);
         return ncclSuccess;
     }
     /* Graphs hold our kernels and the peers may be fine, so there is no going back to NCCL. */
-    enter_phase(comm, LAMPREY_FAILED);
-    lamprey_report("ncclCommResume failed: %s", why.text);
+    lamprey_health_fail(lamprey_board_health(comm->board), comm->seat, LAMPREY_LOST_SCRATCH,
+                        "ncclCommResume failed on rank %d: %s", comm->rank, why.text);
+    lamprey_failure_of(comm);
     return ncclSystemError;
 }
 
@@ -53,12 +54,13 @@ static ncclResult_t drain(struct lamprey_comm *comm) {
 static ncclResult_t attempt(struct lamprey_comm *comm, enum lamprey_chore chore) {
     if (chore == LAMPREY_DRAIN)
         return drain(comm);
-    /* Pairs with enter_phase. */
-    if (atomic_load(&comm->phase) == LAMPREY_FAILED)
-        return ncclSystemError;
+    /* A failed team may lack scratch, or have a kernel that waits until an abort. */
+    const ncclResult_t failure = lamprey_failure_of(comm);
+    if (failure != ncclSuccess)
+        return failure;
     if (chore == LAMPREY_RESUME)
         return resume(comm);
-    enter_phase(comm, LAMPREY_SUSPENDED);
+    set_suspended(comm, true);
     lamprey_suspension_release(comm->team);
     return ncclSuccess;
 }
@@ -130,12 +132,11 @@ static ncclResult_t attempt_polled(struct lamprey_comm *comm) {
 
 ncclResult_t lamprey_chore_poll(struct lamprey_comm *comm) {
     ncclResult_t state = ncclSuccess;
-    /* Pairs with the store in attempt_polled, which follows the change of phase. */
+    /* Pairs with the store in attempt_polled, which follows set_suspended. */
     if (atomic_load(&comm->polled_chore) != LAMPREY_NO_CHORE &&
         lamprey_comm_lock_team(comm) != NULL) {
         state = attempt_polled(comm);
         lamprey_comm_unlock(comm);
     }
-    /* Pairs with enter_phase. */
-    return atomic_load(&comm->phase) == LAMPREY_FAILED ? ncclSystemError : state;
+    return state;
 }

@@ -16,8 +16,6 @@ enum lamprey_stage {
     LAMPREY_REFUSED,
 };
 
-enum lamprey_phase { LAMPREY_RUNNING, LAMPREY_SUSPENDED, LAMPREY_FAILED };
-
 /* See chore.h. */
 enum lamprey_chore { LAMPREY_NO_CHORE, LAMPREY_DRAIN, LAMPREY_SUSPEND, LAMPREY_RESUME };
 
@@ -38,7 +36,6 @@ struct lamprey_comm {
     bool is_checked;
     bool is_deterministic;
     bool is_required; /* LAMPREY_REQUIRE applies, with or without a team */
-    bool insists;     /* the team's first call waits for every rank, and none goes to NCCL */
     struct lamprey_limits limits;
     bool has_fp8;
 
@@ -55,8 +52,8 @@ struct lamprey_comm {
     _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
     _Atomic bool is_finalized;
     _Atomic bool has_logged_failure;
-    _Atomic(ncclComm_t) interrupted_by; /* see interruption.h */
-    _Atomic enum lamprey_phase phase;
+    _Atomic(ncclComm_t) interrupted_by;      /* see interruption.h */
+    _Atomic bool is_suspended;               /* for good, if a resume has failed */
     _Atomic enum lamprey_chore polled_chore; /* due when NCCL's thread has finished */
 
     /* Guards the rest. It is never held during a call that NCCL could block in. */
@@ -79,6 +76,11 @@ struct lamprey_comm {
     enum lamprey_chore deferred_chore;
     struct lamprey_comm *next_with_chore;
 };
+
+/* Whether the team's first call waits for every rank, so that none goes to NCCL. */
+static inline bool lamprey_comm_insists(const struct lamprey_comm *comm) {
+    return comm->board != NULL && (comm->is_deterministic || comm->is_required);
+}
 
 /* With one reference, or NULL. */
 struct lamprey_comm *lamprey_comm_create(void);

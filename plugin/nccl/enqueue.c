@@ -95,14 +95,12 @@ ncclResult_t lamprey_wrap_Recv(void *output, size_t count, ncclDataType_t type, 
 ncclResult_t lamprey_enqueue_all_reduce(const struct lamprey_request *request, const void *config,
                                         int cohort) {
     FIND_HEALTHY(comm, request->handle);
-    if (comm != NULL && comm->is_required && comm->board == NULL)
-        return refuse(comm, lamprey_failure_unserved(comm, comm->why_off.text));
-    if (comm != NULL && cohort >= comm->cohorts && comm->insists)
-        return refuse(
-            comm,
-            lamprey_failure_unserved(
-                comm,
-                "the caller was loaded after the communicator was made, and needs LD_PRELOAD"));
+    if (comm != NULL && (comm->board == NULL || cohort >= comm->cohorts)) {
+        const ncclResult_t result = lamprey_failure_if_insisting(
+            comm, "the caller was loaded after the communicator was made, and needs LD_PRELOAD");
+        if (result != ncclSuccess)
+            return refuse(comm, result);
+    }
     if (comm != NULL && cohort < comm->cohorts) {
         ncclResult_t result = lamprey_check_request(comm, request);
         if (result != ncclSuccess)

@@ -17,7 +17,7 @@ ncclResult_t lamprey_failure_of(struct lamprey_comm *comm) {
     }
     if (fault == LAMPREY_LOST_RANK)
         return ncclRemoteError;
-    return fault == LAMPREY_TIMED_OUT ? ncclSystemError : ncclInvalidUsage;
+    return fault == LAMPREY_MISUSE ? ncclInvalidUsage : ncclSystemError;
 }
 
 ncclResult_t lamprey_failure_before_launch(struct lamprey_comm *comm) {
@@ -31,9 +31,10 @@ ncclResult_t lamprey_failure_before_launch(struct lamprey_comm *comm) {
     return ncclInvalidUsage;
 }
 
-ncclResult_t lamprey_failure_unserved(struct lamprey_comm *comm, const char *reason) {
-    if (comm->board == NULL)
-        return lamprey_message_required(comm->logger, reason);
+ncclResult_t lamprey_failure_if_insisting(struct lamprey_comm *comm, const char *reason) {
+    if (!lamprey_comm_insists(comm))
+        return comm->is_required ? lamprey_message_required(comm->logger, comm->why_off.text)
+                                 : ncclSuccess;
     /* The peers would wait for this rank for ever. */
     lamprey_health_fail(lamprey_board_health(comm->board), comm->seat, LAMPREY_MISUSE,
                         "%s is set, but on a rank %s",

@@ -13,7 +13,7 @@ ncclResult_t lamprey_failure_of(struct lamprey_comm *comm);
 /* The same before a launch, which a call that was cut short also forbids. Needs the team. */
 ncclResult_t lamprey_failure_before_launch(struct lamprey_comm *comm);
 
-/* For an all-reduce that cannot be served for this reason, when the settings insist on it. */
-ncclResult_t lamprey_failure_unserved(struct lamprey_comm *comm, const char *reason);
+/* For an all-reduce that cannot be served, for want of a team or else for this reason. */
+ncclResult_t lamprey_failure_if_insisting(struct lamprey_comm *comm, const char *reason);
 
 #endif

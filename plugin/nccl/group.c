@@ -112,7 +112,7 @@ static void hand_to_nccl(struct deferred *call) {
 static void decide_calls(bool may_wait) {
     for (; group.decided < group.count; group.decided++) {
         struct deferred *call = &group.calls[group.decided];
-        if (call->comm->insists || lamprey_activation_claim(call->comm, may_wait))
+        if (lamprey_comm_insists(call->comm) || lamprey_activation_claim(call->comm, may_wait))
             call->comm->group.has_fast = true;
         else
             hand_to_nccl(call);
@@ -158,7 +158,7 @@ static int compare_launches(const void *first, const void *second) {
 
 static void launch_call(const struct deferred *call) {
     ncclResult_t refusal =
-        call->comm->insists ? lamprey_activation_insist(call->comm) : ncclSuccess;
+        lamprey_comm_insists(call->comm) ? lamprey_activation_insist(call->comm) : ncclSuccess;
     if (refusal == ncclSuccess && lamprey_comm_lock_team(call->comm) != NULL) {
         refusal = lamprey_failure_before_launch(call->comm);
         if (refusal == ncclSuccess)
@@ -184,7 +184,7 @@ static void launch_calls(void) {
 /* Such a rank may need NCCL's share of this group before it makes its first call. */
 static bool would_wait_for_a_rank(void) {
     for (struct lamprey_comm *comm = group.members; comm != NULL; comm = comm->group.next)
-        if (comm->insists && comm->group.has_fast && !lamprey_activation_has_all(comm))
+        if (lamprey_comm_insists(comm) && comm->group.has_fast && !lamprey_activation_has_all(comm))
             return true;
     return false;
 }

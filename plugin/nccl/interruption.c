@@ -21,12 +21,11 @@ static bool lock_unless_blocked(struct lamprey_comm *comm) {
     return true;
 }
 
-/* A batch that is open has kernels which the team's event does not follow yet. */
 static bool is_busy(struct lamprey_comm *comm, bool counts_unseen_replays) {
     if (!lock_unless_blocked(comm))
         return true;
     struct lamprey_team *team = comm->team;
-    const bool busy = team->batch.opened || !lamprey_team_is_idle(team) ||
+    const bool busy = !lamprey_team_is_at_rest(team) ||
                       (counts_unseen_replays && lamprey_order_misses_replays(&team->order));
     lamprey_comm_unlock(comm);
     return busy;

@@ -65,8 +65,7 @@ static void retire_if_idle(ncclComm_t handle) {
     struct lamprey_comm *comm = lamprey_registry_find(handle);
     struct lamprey_team *team = lamprey_comm_lock_team(comm);
     if (team != NULL) {
-        if (!team->batch.opened && !lamprey_order_misses_replays(&team->order) &&
-            lamprey_team_is_idle(team))
+        if (!lamprey_order_misses_replays(&team->order) && lamprey_team_is_at_rest(team))
             retire(comm);
         lamprey_comm_unlock(comm);
     }

@@ -31,30 +31,38 @@ static ncclResult_t defer(struct lamprey_comm *comm, struct lamprey_request rest
     return result;
 }
 
+/* Completes a resume that is due. */
+static bool is_suspended(struct lamprey_comm *comm) {
+    /* Both loads pair with the chores' set_suspended. */
+    if (!atomic_load(&comm->is_suspended))
+        return false;
+    lamprey_chore_poll(comm);
+    return atomic_load(&comm->is_suspended);
+}
+
 bool lamprey_serve(struct lamprey_comm *comm, const struct lamprey_request *request,
                    ncclResult_t *result) {
     /* The loads of `stopped` pair with lamprey_comm_stop. */
     if (!lamprey_request_is_eligible(request, comm) || atomic_load(&comm->stopped))
         return false;
-    /* Both loads pair with the chores' changes of phase. The poll may complete a resume. */
-    if (atomic_load(&comm->phase) != LAMPREY_RUNNING) {
-        *result = lamprey_chore_poll(comm);
-        const enum lamprey_phase phase = atomic_load(&comm->phase);
-        if (phase == LAMPREY_FAILED && lamprey_group_is_open())
-            lamprey_group_note_result(*result);
+    if (is_suspended(comm)) {
+        *result = lamprey_failure_of(comm);
+        if (*result != ncclSuccess) {
+            if (lamprey_group_is_open())
+                lamprey_group_note_refusal(*result);
+            return true;
+        }
         /* A peer that makes the same two calls ungrouped is running again by the second. */
-        if (phase == LAMPREY_SUSPENDED && lamprey_group_is_open() &&
-            comm->deferred_chore == LAMPREY_RESUME)
-            lamprey_group_note_resume();
-        else if (phase != LAMPREY_RUNNING)
-            return phase == LAMPREY_FAILED;
+        if (!lamprey_group_is_open() || comm->deferred_chore != LAMPREY_RESUME)
+            return false;
+        lamprey_group_note_resume();
     }
     if (lamprey_group_is_open()) {
         *result = defer(comm, *request);
         return true;
     }
     lamprey_activation_announce(comm);
-    if (comm->insists) {
+    if (lamprey_comm_insists(comm)) {
         *result = lamprey_activation_insist(comm);
         if (*result == ncclSuccess)
             *result = launch_alone(comm, *request);

@@ -44,12 +44,10 @@ static ncclResult_t note_bypass(struct lamprey_comm *comm) {
     static const char reason[] = "the program's calls do not reach the plugin; it finds NCCL "
                                  "through dlsym and needs lamprey/libnccl.so.2, or was loaded "
                                  "after the communicator and needs LD_PRELOAD";
-    if (comm->insists)
-        return lamprey_failure_unserved(comm, reason);
-    if (comm->is_required)
-        return lamprey_failure_unserved(comm, comm->why_off.text);
-    lamprey_message_off_late(comm, reason);
-    return ncclSuccess;
+    const ncclResult_t result = lamprey_failure_if_insisting(comm, reason);
+    if (result == ncclSuccess)
+        lamprey_message_off_late(comm, reason);
+    return result;
 }
 
 static ncclResult_t advise(void *context, int collective, size_t bytes, int pipelined,

@@ -11,13 +11,12 @@
 static const struct failure {
     const char *fault; /* on rank 1 */
     bool blocking;
-    const char *on_rank_one;
-    const char *on_others; /* NULL if they resume */
+    const char *reason;
 } failures[] = {
-    {"fail:cuMemCreate", true, "allocating shared GPU memory failed", "another rank did not share"},
-    {"fail:cuMemSetAccess", false, "allocating shared GPU memory failed",
-     "another rank did not share"},
-    {"fail:cuMemImportFromShareableHandle", true, "mapping a peer's GPU memory failed", NULL},
+    {"fail:cuMemCreate", true, "on rank 1: allocating shared GPU memory failed"},
+    {"fail:cuMemSetAccess", false, "on rank 1: allocating shared GPU memory failed"},
+    /* The other ranks' own resumes succeed. */
+    {"fail:cuMemImportFromShareableHandle", true, "on rank 1: mapping a peer's GPU memory failed"},
 };
 
 static const struct failure *failure;
@@ -43,21 +42,22 @@ static void fail_to_resume(void) {
         set_fault(failure->fault);
     overhear_begin();
     const ncclResult_t result = world_await(job.comm, ncclCommResume(job.comm));
-    const char *said = overhear_end();
     set_fault("");
-
-    const char *reason = world.rank == 1 ? failure->on_rank_one : failure->on_others;
-    REQUIRE(reason != NULL ? result == ncclSystemError && strstr(said, reason) != NULL
-                           : result == ncclSuccess,
-            "rank %d got %d, and was told: %s", world.rank, result, said);
-    if (reason != NULL)
-        check_stays_failed(&job);
+    REQUIRE(result == ncclSystemError || (world.rank != 1 && result == ncclSuccess),
+            "rank %d got %d", world.rank, result);
+    world_barrier();
+    check_stays_failed(&job);
+    /* Only if rank 1 is held up for a second do the others miss its memory first. */
+    const char *said = overhear_end();
+    REQUIRE(strstr(said, failure->reason) != NULL || strstr(said, "did not share its") != NULL,
+            "rank %d was told: %s", world.rank, said);
+    REQUIRE(world_await(job.comm, ncclCommResume(job.comm)) != ncclSuccess, "it came back");
     MUST(cu.StreamDestroy(job.stream));
     const struct stats stats = stats_from_destroying(job.comm);
     REQUIRE(stats.fast == 1 && stats.delegated == 0, "%s", stats.line);
 }
 
-START_TEST(a_failed_resume_is_an_error_and_never_a_fallback) {
+START_TEST(a_failed_resume_is_an_error_on_every_rank) {
     failure = &failures[_i];
     ck_assert(on_standin(3, -1, NULL, fail_to_resume));
 }
@@ -139,7 +139,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_groups_resume_counts_last_in_any_order);
     tcase_add_test(tests, a_resume_that_nccl_refuses_can_be_tried_again);
-    add_row_tests(tests, a_failed_resume_is_an_error_and_never_a_fallback, failures);
+    add_row_tests(tests, a_failed_resume_is_an_error_on_every_rank, failures);
     tcase_add_test(tests, all_keep_their_scratch_if_one_suspends_unseen);
     tcase_add_test(tests, a_resume_may_share_the_suspends_group);
 }
