@@ -81,6 +81,7 @@ tests_gpu_run_scenarios_SOURCES = \
 	tests/gpu/residency.c \
 	tests/gpu/run_scenarios.c \
 	tests/gpu/scenarios.h \
+	tests/gpu/short_buffer.c \
 	tests/gpu/soak.c \
 	tests/gpu/soak.h
 tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm

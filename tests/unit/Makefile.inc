@@ -2,13 +2,16 @@ AM_CPPFLAGS += $(CHECK_CFLAGS)
 test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir)"'
 
 unit_tests = \
+	tests/unit/test_bad_messages \
 	tests/unit/test_chain \
 	tests/unit/test_exit \
 	tests/unit/test_faults \
 	tests/unit/test_handover \
 	tests/unit/test_interruption \
+	tests/unit/test_killed_job \
 	tests/unit/test_late_library \
 	tests/unit/test_ledger \
+	tests/unit/test_other_users \
 	tests/unit/test_rebind \
 	tests/unit/test_rebind_no_pie \
 	tests/unit/test_rendezvous \
@@ -43,6 +46,22 @@ tests_unit_test_chain_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_tuning_SOURCES = tests/unit/test_tuning.c tools/measure/labels.c tools/measure/tune.c
 tests_unit_test_tuning_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
 tests_unit_test_tuning_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+# The wiretap stands in for two of libc's functions, also in the plugin.
+rehearsal_sources = \
+	tests/support/rehearsal.c \
+	tests/support/rehearsal.h \
+	tests/support/wiretap.c \
+	tests/support/wiretap.h
+tests_unit_test_bad_messages_SOURCES = tests/unit/test_bad_messages.c $(rehearsal_sources)
+tests_unit_test_bad_messages_LDFLAGS = -rdynamic
+tests_unit_test_bad_messages_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_killed_job_SOURCES = tests/unit/test_killed_job.c $(rehearsal_sources)
+tests_unit_test_killed_job_LDFLAGS = -rdynamic
+tests_unit_test_killed_job_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_other_users_SOURCES = tests/unit/test_other_users.c $(rehearsal_sources)
+tests_unit_test_other_users_LDFLAGS = -rdynamic
+tests_unit_test_other_users_LDADD = $(suite) $(CHECK_LIBS) -lm
 
 # It exports its NCCL, as some frameworks do.
 tests_unit_test_static_SOURCES = tests/unit/test_static.c $(standin_nccl_sources)

@@ -1,6 +1,8 @@
 /* Faults and settings that need processes of their own: deaths, pauses, caps and requirements. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -77,6 +79,57 @@ static void time_out_in_the_first_call(void) {
 
 START_TEST(the_first_wait_can_time_out) {
     ck_assert(on_standin(3, -1, NULL, time_out_in_the_first_call));
+}
+END_TEST
+
+/* Each launch takes half a second, as if it were held up by a full queue. */
+static void time_out_among_pieces(void) {
+    enum { PIECES = 40 };
+    setenv("LAMPREY_DETERMINISTIC", "1", 1);
+    struct job job = trouble_open("auto", "LAMPREY_TIMEOUT", "2s");
+    struct sample sample = job_sample(ncclFloat32, PIECES * JOB_MAX_BYTES / 4, SAMPLE_WHOLE);
+    world_barrier();
+    if (world.rank == 0) {
+        const int before = count_launches("lamprey_");
+        set_fault("stall:cuLaunchKernelEx");
+        REQUIRE(sample_all_reduce(&sample, job.comm, job.stream) == ncclSystemError, "no time-out");
+        const int launched = count_launches("lamprey_") - before;
+        REQUIRE(launched > 0 && launched < PIECES, "%d pieces were launched", launched);
+        job.fast++;
+    }
+    trouble_await_error(job.comm, ncclSystemError);
+    job_close(&job);
+    sample_destroy(&sample);
+}
+
+START_TEST(a_time_out_ends_a_call_between_its_pieces) {
+    ck_assert(on_standin(2, -1, NULL, time_out_among_pieces));
+}
+END_TEST
+
+static int count_mappings_that_a_fork_wipes(void) {
+    FILE *mappings = fopen("/proc/self/smaps", "r");
+    REQUIRE(mappings != NULL, "cannot list the mappings");
+    int count = 0;
+    for (char line[512]; fgets(line, sizeof line, mappings) != NULL;)
+        count += strstr(line, "VmFlags:") == line && strstr(line, " wf") != NULL;
+    fclose(mappings);
+    return count;
+}
+
+/* Before Linux 5.9 the parent would write its stop flag to a copy, which the GPU never sees. */
+static void look_at_the_pinned_page(void) {
+    struct job earlier = job_open();
+    job_close(&earlier);
+    const int before = count_mappings_that_a_fork_wipes();
+    struct job job = job_open();
+    job_warm_up(&job);
+    REQUIRE(count_mappings_that_a_fork_wipes() > before, "a fork would share the pinned page");
+    job_close(&job);
+}
+
+START_TEST(a_fork_does_not_share_the_stop_flag) {
+    ck_assert(on_standin(2, -1, NULL, look_at_the_pinned_page));
 }
 END_TEST
 
@@ -239,6 +292,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_rank_of_the_same_process_is_missed_too);
     tcase_add_test(tests, a_paused_rank_is_named_and_waited_for);
     tcase_add_test(tests, the_first_wait_can_time_out);
+    tcase_add_test(tests, a_time_out_ends_a_call_between_its_pieces);
+    tcase_add_test(tests, a_fork_does_not_share_the_stop_flag);
     tcase_add_test(tests, a_failure_spares_the_rest_of_its_group);
     tcase_add_test(tests, a_failure_shows_while_nccl_is_in_progress);
     tcase_add_test(tests, an_idle_communicator_burns_no_cpu);

@@ -1,4 +1,4 @@
-#include "tests/sanitized/wiretap.h"
+#include "tests/support/wiretap.h"
 
 #include <stddef.h>
 #include <stdio.h>
