@@ -3,6 +3,7 @@ kernel_sources = \
 	kernels/barrier.cuh \
 	kernels/barrier_one_shot.cuh \
 	kernels/barrier_two_shot.cuh \
+	kernels/count_replay.cuh \
 	kernels/entry_points.cuh \
 	kernels/fatbin.cu \
 	kernels/lamport.cuh \

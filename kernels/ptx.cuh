@@ -150,6 +150,11 @@ LAMPREY_DEVICE void count_up(bool wanted, uint64_t address) {
                  : "memory");
 }
 
+// Pairs with the host's load of the 64-bit word, which only this GPU changes.
+LAMPREY_DEVICE void add_for_host(uint64_t address, uint64_t value) {
+    asm volatile("red.relaxed.sys.global.add.u64 [%0], %1;" ::"l"(address), "l"(value) : "memory");
+}
+
 // Marks each failed poll. A GPU schedules other warps by itself.
 LAMPREY_DEVICE void yield_to_others() {
 }

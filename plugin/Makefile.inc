@@ -18,6 +18,8 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/hash.h \
 	plugin/core/health.c \
 	plugin/core/health.h \
+	plugin/core/json.c \
+	plugin/core/json.h \
 	plugin/core/kernels.c \
 	plugin/core/kernels.h \
 	plugin/core/ledger.c \
@@ -32,10 +34,14 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/muster.h \
 	plugin/core/order.c \
 	plugin/core/order.h \
+	plugin/core/pinned.c \
+	plugin/core/pinned.h \
 	plugin/core/plan.c \
 	plugin/core/plan.h \
 	plugin/core/probe.c \
 	plugin/core/probe.h \
+	plugin/core/replays.c \
+	plugin/core/replays.h \
 	plugin/core/report.c \
 	plugin/core/report.h \
 	plugin/core/scratch.c \
@@ -54,6 +60,7 @@ plugin_libcore_a_SOURCES = \
 	plugin/core/team.h \
 	plugin/core/text.c \
 	plugin/core/text.h \
+	plugin/core/thread.h \
 	plugin/core/tuned.c \
 	plugin/core/tuned.h \
 	plugin/core/tuning.c \
@@ -123,6 +130,18 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	plugin/nccl/serve.h \
 	plugin/nccl/shrink.c \
 	plugin/nccl/shrink.h \
+	plugin/nccl/stats_file.c \
+	plugin/nccl/stats_file.h \
+	plugin/nccl/stats_json.c \
+	plugin/nccl/stats_json.h \
+	plugin/nccl/stats_lines.c \
+	plugin/nccl/stats_lines.h \
+	plugin/nccl/stats_name.c \
+	plugin/nccl/stats_name.h \
+	plugin/nccl/summary.c \
+	plugin/nccl/summary.h \
+	plugin/nccl/tally.c \
+	plugin/nccl/tally.h \
 	plugin/nccl/tuner.c
 libnccl_tuner_lamprey_so_LDADD = plugin/libcore.a plugin/libhook.a
 # nodelete: NCCL unloads its tuner with the last communicator, and rebound imports would dangle.

@@ -63,6 +63,9 @@ tests_libscenarios_a_SOURCES = \
 	tests/scenarios/resources.c \
 	tests/scenarios/scenarios.h \
 	tests/scenarios/stalls.c \
+	tests/scenarios/statistics.c \
+	tests/scenarios/stats_file.c \
+	tests/scenarios/stats_file.h \
 	tests/scenarios/sums.c \
 	tests/scenarios/suspension.c \
 	tests/scenarios/threads.c \

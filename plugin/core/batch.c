@@ -58,6 +58,7 @@ static CUresult close_in_context(struct lamprey_team *team) {
     if (batch->runner != batch->streams[0])
         LAMPREY_TRY(lamprey_order_link(&team->order, batch->runner, batch->streams[0]));
     LAMPREY_TRY(lead_awaits_others(team));
+    lamprey_replays_capture(&team->replays, &team->order);
     LAMPREY_TRY(lamprey_order_leave(&team->order, batch->streams[0]));
     return others_await_lead(team);
 }
@@ -75,9 +76,8 @@ CUresult lamprey_batch_open_on(struct lamprey_team *team, CUstream stream) {
     return lamprey_batch_open(team, false);
 }
 
-static CUresult launch_in_context(struct lamprey_team *team, const struct lamprey_call *call) {
-    const enum lamprey_algorithm algorithm =
-        lamprey_limits_route(&team->plan.limits, call->type, call->bytes);
+static CUresult launch_in_context(struct lamprey_team *team, enum lamprey_algorithm algorithm,
+                                  const struct lamprey_call *call) {
     const struct lamprey_launch launch =
         lamprey_kernels_shape(&team->plan, algorithm, call, team->batch.runner);
     if (!team->order.capturing)
@@ -86,10 +86,11 @@ static CUresult launch_in_context(struct lamprey_team *team, const struct lampre
     return lamprey_handover_launch(team, launch, call);
 }
 
-CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call) {
+CUresult lamprey_batch_launch(struct lamprey_team *team, enum lamprey_algorithm algorithm,
+                              const struct lamprey_call *call) {
     bool switched;
     LAMPREY_TRY(lamprey_context_enter(team->context, &switched));
-    const CUresult result = launch_in_context(team, call);
+    const CUresult result = launch_in_context(team, algorithm, call);
     lamprey_context_leave(switched);
     return result;
 }
@@ -103,6 +104,7 @@ CUresult lamprey_batch_close(struct lamprey_team *team) {
             result = close_in_context(team);
         lamprey_context_leave(switched);
     }
+    lamprey_replays_forget_batch(&team->replays);
     team->batch.count = 0;
     team->batch.opened = false;
     return result;

@@ -31,8 +31,9 @@ CUresult lamprey_batch_open(struct lamprey_team *team, bool fork);
 /* Both of those, for a single call. */
 CUresult lamprey_batch_open_on(struct lamprey_team *team, CUstream stream);
 
-/* For a call within the plan's limits. */
-CUresult lamprey_batch_launch(struct lamprey_team *team, const struct lamprey_call *call);
+/* `algorithm` is the call's route under the plan's limits. */
+CUresult lamprey_batch_launch(struct lamprey_team *team, enum lamprey_algorithm algorithm,
+                              const struct lamprey_call *call);
 
 /* Leaves the batch empty, whether or not it was opened. */
 CUresult lamprey_batch_close(struct lamprey_team *team);

@@ -63,6 +63,7 @@
     X(GraphKernelNodeSetParams, 12000)                                                             \
     X(GraphNodeGetType, 10000)                                                                     \
     X(GraphAddEmptyNode, 10000)                                                                    \
+    X(GraphAddKernelNode, 12000)                                                                   \
     X(GraphAddEventRecordNode, 11010)                                                              \
     X(GraphAddDependencies, 10000)                                                                 \
     X(GraphRemoveDependencies, 10000)

@@ -42,41 +42,44 @@ static CUresult load_library(CUlibrary *loaded) {
     return result;
 }
 
-static CUresult load_function(CUlibrary library, const char *name, struct lamprey_kernels *kernels,
-                              CUfunction *function) {
+CUresult lamprey_kernels_find(const char *name, CUfunction *function) {
+    CUlibrary library;
     CUkernel kernel;
-    int arch;
+    LAMPREY_TRY(load_library(&library));
     LAMPREY_TRY(lamprey_cu.LibraryGetKernel(&kernel, library, name));
-    LAMPREY_TRY(lamprey_cu.KernelGetFunction(function, kernel));
+    return lamprey_cu.KernelGetFunction(function, kernel);
+}
+
+static CUresult load_function(const char *name, struct lamprey_kernels *kernels,
+                              CUfunction *function) {
+    int arch;
+    LAMPREY_TRY(lamprey_kernels_find(name, function));
     /* The code's architecture, not the GPU's: a new GPU may run PTX that has no wait. */
     LAMPREY_TRY(lamprey_cu.FuncGetAttribute(&arch, CU_FUNC_ATTRIBUTE_PTX_VERSION, *function));
     kernels->dependent_launch &= arch >= DEPENDENT_LAUNCH_ARCH;
     return CUDA_SUCCESS;
 }
 
-static CUresult load_type(CUlibrary library, int algorithm, int type, int ranks,
-                          struct lamprey_kernels *kernels) {
+static CUresult load_type(int algorithm, int type, int ranks, struct lamprey_kernels *kernels) {
     const char *type_name = lamprey_types[type].name;
     char name[64];
     snprintf(name, sizeof name, "lamprey_%s_%s", lamprey_algorithms[algorithm].kernel, type_name);
-    LAMPREY_TRY(load_function(library, name, kernels, &kernels->general[algorithm][type]));
+    LAMPREY_TRY(load_function(name, kernels, &kernels->general[algorithm][type]));
     kernels->sums[algorithm][type] = kernels->general[algorithm][type];
     if (!lamprey_types[type].has_sum_kernels || (ranks != 2 && ranks != 4 && ranks != 8))
         return CUDA_SUCCESS;
     snprintf(name, sizeof name, "lamprey_%s_sum_%s_%d", lamprey_algorithms[algorithm].kernel,
              type_name, ranks);
-    return load_function(library, name, kernels, &kernels->sums[algorithm][type]);
+    return load_function(name, kernels, &kernels->sums[algorithm][type]);
 }
 
 static CUresult load_all(const struct lamprey_plan *plan, struct lamprey_kernels *kernels) {
-    CUlibrary library;
-    LAMPREY_TRY(load_library(&library));
     /* Other drivers cannot capture such a launch. */
     kernels->dependent_launch = lamprey_cu_edges.are_known;
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
         for (int type = 0; type < LAMPREY_TYPES && plan->regions[algorithm].bytes != 0; type++)
             if (lamprey_algorithm_takes(algorithm, type))
-                LAMPREY_TRY(load_type(library, algorithm, type, plan->ranks, kernels));
+                LAMPREY_TRY(load_type(algorithm, type, plan->ranks, kernels));
     return CUDA_SUCCESS;
 }
 

@@ -26,6 +26,9 @@ uint64_t lamprey_kernels_fingerprint(void);
 bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernels *kernels,
                           struct lamprey_reason *why);
 
+/* Loads one by its name. */
+CUresult lamprey_kernels_find(const char *name, CUfunction *function);
+
 struct lamprey_launch lamprey_kernels_shape(const struct lamprey_plan *plan,
                                             enum lamprey_algorithm algorithm,
                                             const struct lamprey_call *call, CUstream stream);

@@ -84,6 +84,8 @@ const struct lamprey_setting lamprey_setting_table[] = {
     {PREFIX "TUNING", &file_type, NULL, "A file of limits from lamprey tune.", FIELD(tuning)},
     {PREFIX "STATS", &switch_type, "0", "Print each communicator's call counts on stderr.",
      FIELD(stats)},
+    {PREFIX "STATS_FILE", &file_type, NULL, "Keep each process's call counts in a JSON file.",
+     FIELD(stats_file)},
     {PREFIX "PCIE", &switch_type, "0", "Accelerate GPUs that reach each other over PCIe.",
      FIELD(pcie)},
     {PREFIX "JOB", &key_type, NULL, "Text that all ranks of this job share, and no other job.",

@@ -25,7 +25,8 @@ struct lamprey_settings {
     uint64_t check;
     uint64_t deterministic;
     uint64_t require;
-    char next_tuner[PATH_MAX]; /* empty for none, as are the next two */
+    char next_tuner[PATH_MAX]; /* empty for none, as are the rest */
+    char stats_file[PATH_MAX];
     char tuning[PATH_MAX];
     char nccl[PATH_MAX];
 };

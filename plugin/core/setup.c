@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "plugin/core/pinned.h"
 #include "plugin/core/probe.h"
 #include "plugin/core/tuned.h"
 
@@ -131,11 +132,13 @@ static bool make_plan(struct attempt *attempt) {
            lamprey_refuse(attempt->why, "LAMPREY_DETERMINISTIC needs a limit of 16 bytes or more");
 }
 
-static CUresult create_local_resources(struct lamprey_team *team, bool graph_events) {
+static CUresult create_local_resources(struct lamprey_team *team,
+                                       const struct lamprey_setup *setup) {
     if (!lamprey_batch_reserve(&team->batch))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    LAMPREY_TRY(lamprey_order_init(&team->order, graph_events));
-    return lamprey_team_pin_host_page(team);
+    LAMPREY_TRY(lamprey_order_init(&team->order, setup->graph_events));
+    team->host = lamprey_pinned_map(sizeof *team->host);
+    return lamprey_pinned_register(team->host, sizeof *team->host, &team->host_on_gpu);
 }
 
 static bool prepare_on_gpu(struct attempt *attempt) {
@@ -146,10 +149,13 @@ static bool prepare_on_gpu(struct attempt *attempt) {
     team->scratch.device = attempt->device;
     if (!lamprey_scratch_reserve(&team->scratch, &team->plan, attempt->setup->settings->max_memory,
                                  why) ||
-        !lamprey_driver_check(create_local_resources(team, attempt->setup->graph_events),
+        !lamprey_driver_check(create_local_resources(team, attempt->setup),
                               "creating a stream, events and pinned memory", why) ||
         !lamprey_watch_start(team, why) ||
         !lamprey_kernels_load(&team->plan, &team->kernels, why) ||
+        (attempt->setup->counts_replays &&
+         !lamprey_driver_check(lamprey_replays_start(&team->replays), "preparing to count replays",
+                               why)) ||
         !lamprey_scratch_share(&team->scratch, &team->plan, team->order.side, &attempt->meeting,
                                why))
         return false;

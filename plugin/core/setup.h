@@ -9,8 +9,9 @@ struct lamprey_setup {
     uint64_t id;  /* names it in messages */
     int ranks;    /* 2 to LAMPREY_MAX_RANKS */
     const struct lamprey_settings *settings;
-    bool graph_events; /* see lamprey_order_init */
-    bool admits_early; /* see struct lamprey_team */
+    bool graph_events;   /* see lamprey_order_init */
+    bool admits_early;   /* see struct lamprey_team */
+    bool counts_replays; /* see replays.h; ranks may differ */
     /* Why this rank cannot take part, or NULL. It still attends, so that nobody waits for it. */
     const char *objection;
 };

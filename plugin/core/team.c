@@ -6,21 +6,6 @@
 /* The driver reports a destroyed graph a little later. An abort has no time to wait as long. */
 enum { GRAPH_RELEASE_MS = 1000, GRAPH_RELEASE_STOPPED_MS = 100 };
 
-CUresult lamprey_team_pin_host_page(struct lamprey_team *team) {
-    void *host =
-        mmap(NULL, sizeof *team->host, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (host == MAP_FAILED)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    team->host = host;
-    /* Or an older Linux would give us a copy after a fork, and leave the GPU the original. */
-    madvise(host, sizeof *team->host, MADV_WIPEONFORK);
-    LAMPREY_TRY(lamprey_cu.MemHostRegister(host, sizeof *team->host, CU_MEMHOSTREGISTER_DEVICEMAP));
-    const CUresult result = lamprey_cu.MemHostGetDevicePointer(&team->host_on_gpu, host, 0);
-    if (result != CUDA_SUCCESS)
-        lamprey_cu.MemHostUnregister(host);
-    return result;
-}
-
 bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat) {
     const int ranks = team->plan.ranks;
     CUdeviceptr by_rank[LAMPREY_MAX_RANKS] = {0};
@@ -81,6 +66,7 @@ static bool release_gpu_resources(struct lamprey_team *team) {
     if (unused) {
         lamprey_order_release(&team->order);
         lamprey_scratch_release(&team->scratch);
+        lamprey_replays_end(&team->replays);
         if (team->host_on_gpu != 0)
             lamprey_cu.MemHostUnregister(team->host);
     }

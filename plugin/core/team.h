@@ -7,6 +7,7 @@
 
 #include "plugin/core/batch.h"
 #include "plugin/core/kernels.h"
+#include "plugin/core/replays.h"
 #include "plugin/core/scratch.h"
 #include "plugin/core/signals.h"
 #include "plugin/core/suspension.h"
@@ -15,10 +16,7 @@
 /* Enough for a two-shot tile on each of eight ranks. */
 enum { LAMPREY_PROBE_WORDS = LAMPREY_MAX_RANKS * LAMPREY_BARRIER_THREADS * LAMPREY_PACK_BYTES / 4 };
 
-/*
- * Pinned host memory that this rank's kernels reach. It is our own mapping, since the driver frees
- * its allocations at exit and at a reset, while the watch still runs.
- */
+/* See pinned.h. */
 struct lamprey_host_page {
     uint32_t probe[LAMPREY_PROBE_WORDS];
     struct lamprey_signals signals;
@@ -42,10 +40,8 @@ struct lamprey_team {
     struct lamprey_host_page *host;
     CUdeviceptr host_on_gpu; /* 0 until it is pinned */
     struct lamprey_watch watch;
+    struct lamprey_replays replays;
 };
-
-/* With the team's context current. */
-CUresult lamprey_team_pin_host_page(struct lamprey_team *team);
 
 /* Sets the order in which sums are formed. False unless `rank_of_seat` is a permutation. */
 bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat);

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -58,4 +60,14 @@ bool lamprey_text_algorithm(const char *text, uint64_t *value) {
         }
     }
     return false;
+}
+
+struct lamprey_label lamprey_text_of_size(uint64_t bytes) {
+    static const char *const units[] = {"", "K", "M"};
+    int unit = 0;
+    for (; unit < 2 && bytes != 0 && bytes % 1024 == 0; unit++)
+        bytes /= 1024;
+    struct lamprey_label label;
+    snprintf(label.text, sizeof label.text, "%" PRIu64 "%s", bytes, units[unit]);
+    return label;
 }

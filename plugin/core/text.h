@@ -31,4 +31,11 @@ bool lamprey_text_size(const char *text, uint64_t *value);
 /* Gives an enum lamprey_algorithm. */
 bool lamprey_text_algorithm(const char *text, uint64_t *value);
 
+struct lamprey_label {
+    char text[32];
+};
+
+/* Such as 512 or 8K, as settings, options and tuning files take them. */
+struct lamprey_label lamprey_text_of_size(uint64_t bytes);
+
 #endif

@@ -1,12 +1,12 @@
 #include "plugin/core/watch.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "plugin/core/clock.h"
 #include "plugin/core/stall.h"
+#include "plugin/core/thread.h"
 
 enum { TICK_MS = 200 };
 
@@ -89,17 +89,6 @@ static void *run(void *argument) {
     return NULL;
 }
 
-/* The program's signals are for its own threads. */
-static bool create_thread(struct lamprey_team *team) {
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    const bool created = pthread_create(&team->watch.thread, NULL, run, team) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return created;
-}
-
 bool lamprey_watch_start(struct lamprey_team *team, struct lamprey_reason *why) {
     struct lamprey_watch *watch = &team->watch;
     pthread_condattr_t attributes;
@@ -108,7 +97,7 @@ bool lamprey_watch_start(struct lamprey_team *team, struct lamprey_reason *why) 
     pthread_cond_init(&watch->changed, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&watch->lock, NULL);
-    if (!create_thread(team))
+    if (!lamprey_thread_start(&watch->thread, run, team))
         return lamprey_refuse(why, "starting a thread failed");
     watch->process = getpid();
 

@@ -52,10 +52,13 @@ static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *
         .settings = settings,
         .graph_events = lamprey_environment_allows_graph_events(),
         .admits_early = objection == NULL && nccl_kernels_wait(),
+        .counts_replays = settings->stats_file[0] != '\0',
         .objection = objection != NULL ? objection : lamprey_environment_objection(settings)};
     comm->team = lamprey_setup_team(&setup, &comm->why_off);
     if (comm->team == NULL)
         return;
+    comm->why_off = (struct lamprey_reason){""};
+    comm->replays = lamprey_replays_share(&comm->team->replays);
     comm->limits = comm->team->plan.limits;
     comm->board = comm->team->board;
     comm->seat = comm->team->seat;
@@ -73,7 +76,7 @@ void lamprey_admit(struct lamprey_comm *comm, const struct lamprey_settings *set
     /* A disabled plugin leaves the program's imports alone, unless it has calls to count. */
     struct lamprey_reason not_intercepted;
     const bool objects =
-        (!settings->disable || settings->stats) &&
+        (!settings->disable || settings->stats || settings->stats_file[0] != '\0') &&
         !lamprey_intercept((const void *)comm->logger, &comm->cohorts, &not_intercepted);
     const char *expected = expected_reason(settings, (size_t)comm->ranks, nodes);
     comm->is_required = settings->require && expected == NULL;

@@ -48,15 +48,18 @@ ncclResult_t lamprey_check_request(struct lamprey_comm *comm,
     return lamprey_failure_of(comm);
 }
 
-void lamprey_check_end_group(bool launches) {
+ncclResult_t lamprey_check_end_group(bool launches) {
+    ncclResult_t refusal = ncclSuccess;
     while (first != NULL) {
         struct held *held = first;
         first = held->next;
         if (launches) {
             log_call(held->comm, held->arguments);
-            lamprey_group_note_refusal(lamprey_failure_of(held->comm));
+            const ncclResult_t failure = lamprey_failure_of(held->comm);
+            refusal = refusal == ncclSuccess ? failure : refusal;
         }
         lamprey_comm_release(held->comm);
         free(held);
     }
+    return refusal;
 }

@@ -8,7 +8,7 @@
 ncclResult_t lamprey_check_request(struct lamprey_comm *comm,
                                    const struct lamprey_request *request);
 
-/* The calls of a group count only if it launches. */
-void lamprey_check_end_group(bool launches);
+/* The calls of a group count only if it launches. Returns the first refusal among them. */
+ncclResult_t lamprey_check_end_group(bool launches);
 
 #endif

@@ -29,6 +29,7 @@ void lamprey_comm_release(struct lamprey_comm *comm) {
     if (comm == NULL || atomic_fetch_sub(&comm->references, 1) != 1)
         return;
     lamprey_board_unmap(comm->board);
+    lamprey_replays_release(comm->replays);
     pthread_mutex_destroy(&comm->lock);
     free(comm);
 }

@@ -7,6 +7,7 @@
 
 #include "plugin/core/team.h"
 #include "plugin/nccl/chain.h"
+#include "plugin/nccl/tally.h"
 
 enum lamprey_stage {
     LAMPREY_SILENT,    /* no eligible call has reached us */
@@ -38,15 +39,17 @@ struct lamprey_comm {
     bool is_required; /* LAMPREY_REQUIRE applies, with or without a team */
     struct lamprey_limits limits;
     bool has_fp8;
+    struct lamprey_reason why_off;         /* empty with a team */
+    struct lamprey_replay_counts *replays; /* a reference, or NULL */
 
     /* Under the registry's lock. `handle` and `rank` are set once, by the first call we see. */
     struct lamprey_comm *next;
     ncclComm_t handle;
-    int rank;
+    _Atomic int rank; /* its store pairs with the load in lamprey_summary_take, without that lock */
 
     _Atomic int references;
-    _Atomic uint64_t fast_calls;
-    _Atomic uint64_t delegated_calls;
+    _Atomic bool has_delegated;
+    const char *_Atomic why_unserved;    /* the first reason that turned up after set-up */
     _Atomic uint64_t connected_peers[2]; /* sent to and received from; a bit for peer % 64 */
     _Atomic bool stopped;                /* aborted or revoked: NCCL answers from here on */
     _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
@@ -59,7 +62,6 @@ struct lamprey_comm {
     /* Guards the rest. It is never held during a call that NCCL could block in. */
     pthread_mutex_t lock;
     struct lamprey_team *team; /* NULL when off, and once NCCL has freed the communicator */
-    struct lamprey_reason why_off;
     enum lamprey_stage stage;
     uint64_t eligible_calls;
 
@@ -75,6 +77,8 @@ struct lamprey_comm {
     } group;
     enum lamprey_chore deferred_chore;
     struct lamprey_comm *next_with_chore;
+
+    _Atomic uint64_t issued[LAMPREY_TALLY_CELLS]; /* all-reduces, as enqueued or captured */
 };
 
 /* Whether the team's first call waits for every rank, so that none goes to NCCL. */

@@ -19,8 +19,7 @@ static struct lamprey_comm *find_ready(ncclComm_t handle) {
 
 /* Drops the reference. */
 static ncclResult_t refuse(struct lamprey_comm *comm, ncclResult_t error) {
-    if (lamprey_group_is_open())
-        lamprey_group_note_refusal(error);
+    lamprey_group_note_refusal(error);
     lamprey_comm_release(comm);
     return error;
 }
@@ -92,23 +91,34 @@ ncclResult_t lamprey_wrap_Recv(void *output, size_t count, ncclDataType_t type, 
     return after_delegating(ours, lamprey_nccl.Recv(output, count, type, peer, comm, stream));
 }
 
-ncclResult_t lamprey_enqueue_all_reduce(const struct lamprey_request *request, const void *config,
+/* As lamprey_serve, for any request. */
+static bool answer(struct lamprey_comm *comm, struct lamprey_request *request, const void *config,
+                   int cohort, ncclResult_t *result) {
+    lamprey_request_classify(request, comm);
+    if (comm->board != NULL && cohort >= comm->cohorts)
+        request->path = LAMPREY_LATE_CALLER;
+    else if (config != NULL && comm->board != NULL)
+        request->path = LAMPREY_CALL_CONFIG;
+
+    *result =
+        request->path == LAMPREY_NO_TEAM || request->path == LAMPREY_LATE_CALLER
+            ? lamprey_failure_if_insisting(
+                  comm,
+                  "the caller was loaded after the communicator was made, and needs LD_PRELOAD")
+            : lamprey_check_request(comm, request);
+    if (*result == ncclSuccess)
+        return lamprey_path_is_fast(request->path) && lamprey_serve(comm, request, result);
+    lamprey_group_note_refusal(*result);
+    return true;
+}
+
+ncclResult_t lamprey_enqueue_all_reduce(struct lamprey_request *request, const void *config,
                                         int cohort) {
     FIND_HEALTHY(comm, request->handle);
-    if (comm != NULL && (comm->board == NULL || cohort >= comm->cohorts)) {
-        const ncclResult_t result = lamprey_failure_if_insisting(
-            comm, "the caller was loaded after the communicator was made, and needs LD_PRELOAD");
-        if (result != ncclSuccess)
-            return refuse(comm, result);
-    }
-    if (comm != NULL && cohort < comm->cohorts) {
-        ncclResult_t result = lamprey_check_request(comm, request);
-        if (result != ncclSuccess)
-            return refuse(comm, result);
-        if (config == NULL && lamprey_serve(comm, request, &result)) {
-            lamprey_comm_release(comm);
-            return result;
-        }
+    ncclResult_t result;
+    if (comm != NULL && answer(comm, request, config, cohort, &result)) {
+        lamprey_comm_release(comm);
+        return result;
     }
     if (comm == NULL && request->handle != NULL && lamprey_registry_is_empty())
         lamprey_message_not_the_tuner();

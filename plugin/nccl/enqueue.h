@@ -5,7 +5,7 @@
 #include "plugin/nccl/request.h"
 
 /* `config` is NCCL's per-call configuration or NULL, and `cohort` the caller's; see intercept.h. */
-ncclResult_t lamprey_enqueue_all_reduce(const struct lamprey_request *request, const void *config,
+ncclResult_t lamprey_enqueue_all_reduce(struct lamprey_request *request, const void *config,
                                         int cohort);
 
 #endif

@@ -41,9 +41,14 @@ void lamprey_group_note_result(ncclResult_t result) {
         group.error = result;
 }
 
-void lamprey_group_note_refusal(ncclResult_t result) {
+static void keep_refusal(ncclResult_t result) {
     if (group.refusal == ncclSuccess)
         group.refusal = result;
+}
+
+void lamprey_group_note_refusal(ncclResult_t result) {
+    if (lamprey_group_is_open())
+        keep_refusal(result);
 }
 
 void lamprey_group_note_new_connection(void) {
@@ -100,7 +105,8 @@ static void mark_delegated(struct lamprey_comm *comm) {
     }
 }
 
-static void hand_to_nccl(struct deferred *call) {
+static void hand_to_nccl(struct deferred *call, enum lamprey_path reason) {
+    call->request.path = reason;
     mark_delegated(call->comm);
     /* Pairs with lamprey_comm_stop: an abort may be freeing the handle by now. */
     lamprey_group_note_result(atomic_load(&call->comm->stopped)
@@ -115,7 +121,7 @@ static void decide_calls(bool may_wait) {
         if (lamprey_comm_insists(call->comm) || lamprey_activation_claim(call->comm, may_wait))
             call->comm->group.has_fast = true;
         else
-            hand_to_nccl(call);
+            hand_to_nccl(call, LAMPREY_AWAITING_RANKS);
     }
 }
 
@@ -165,7 +171,7 @@ static void launch_call(const struct deferred *call) {
             lamprey_group_note_result(lamprey_request_launch(&call->request, call->comm));
         lamprey_comm_unlock(call->comm);
     }
-    lamprey_group_note_refusal(refusal);
+    keep_refusal(refusal);
 }
 
 /*
@@ -248,7 +254,7 @@ ncclResult_t lamprey_wrap_GroupStart(void) {
 ncclResult_t lamprey_wrap_GroupEnd(void) {
     if (!leave_level())
         return lamprey_nccl.GroupEnd();
-    lamprey_check_end_group(group.error == ncclSuccess);
+    keep_refusal(lamprey_check_end_group(group.error == ncclSuccess));
     if (group.error == ncclSuccess)
         decide_calls(true);
     if (group.error != ncclSuccess)
@@ -279,7 +285,7 @@ ncclResult_t lamprey_wrap_GroupSimulateEnd(void *estimate) {
     /* The estimate is NCCL's, so NCCL must see the whole group. */
     for (size_t i = 0; i < group.count; i++)
         if (group.calls[i].comm != NULL)
-            hand_to_nccl(&group.calls[i]);
+            hand_to_nccl(&group.calls[i], LAMPREY_SIMULATED);
     forget_numbers();
     return finish(lamprey_nccl.GroupSimulateEnd(estimate));
 }

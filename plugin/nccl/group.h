@@ -27,7 +27,8 @@ void lamprey_group_note_result(ncclResult_t result);
 
 /*
  * A call that we refuse fails the group's end too, but the other communicators' calls still run.
- * NCCL would launch its share anyway, and a peer may not have heard of the failure yet.
+ * NCCL would launch its share anyway, and a peer may not have heard of the failure yet. No-op
+ * outside a group.
  */
 void lamprey_group_note_refusal(ncclResult_t result);
 

@@ -55,8 +55,13 @@ const void *lamprey_intercept_adopted(void) {
 #define DEFINE_ENTRANCE(name, cohort)                                                              \
     static ncclResult_t configured_##name(LAMPREY_BUFFERS, ncclRedOp_t op, ncclComm_t comm,        \
                                           cudaStream_t stream, const void *config) {               \
-        const struct lamprey_request request = {input, output, count,  type,                       \
-                                                op,    comm,   stream, false};                     \
+        struct lamprey_request request = {.input = input,                                          \
+                                          .output = output,                                        \
+                                          .count = count,                                          \
+                                          .type = type,                                            \
+                                          .op = op,                                                \
+                                          .handle = comm,                                          \
+                                          .stream = stream};                                       \
         return lamprey_enqueue_all_reduce(&request, config, cohort);                               \
     }                                                                                              \
     static ncclResult_t plain_##name(LAMPREY_BUFFERS, ncclRedOp_t op, ncclComm_t comm,             \

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "config.h"
 
@@ -31,13 +30,9 @@ void lamprey_message_off(nccl_abi_logger logger, uint64_t id, size_t ranks, cons
 }
 
 void lamprey_message_off_late(struct lamprey_comm *comm, const char *reason) {
-    if (lamprey_comm_lock_team(comm) == NULL)
-        return;
-    const bool is_first = comm->why_off.text[0] == '\0';
-    if (is_first)
-        lamprey_refuse(&comm->why_off, "%s", reason);
-    lamprey_comm_unlock(comm);
-    if (is_first)
+    const char *none = NULL;
+    /* Pairs with the same swap on other threads, and with the load in lamprey_summary_take. */
+    if (comm->board != NULL && atomic_compare_exchange_strong(&comm->why_unserved, &none, reason))
         lamprey_message_off(comm->logger, comm->id, (size_t)comm->ranks, reason, false);
 }
 
@@ -69,28 +64,4 @@ void lamprey_message_not_the_tuner(void) {
     if (lamprey_report_is_new(__func__))
         lamprey_report("nothing is accelerated, since NCCL has not loaded the plugin as its tuner; "
                        "set NCCL_TUNER_PLUGIN=lamprey before the program's first communicator");
-}
-
-void lamprey_message_stats(struct lamprey_comm *comm) {
-    /* A forked child inherits the counts, but made none of the calls. */
-    if (!comm->prints_stats || comm->process != getpid())
-        return;
-    char rank[16] = "?";
-    if (comm->rank >= 0)
-        snprintf(rank, sizeof rank, "%d", comm->rank);
-    /* Counters pair with nothing; they publish no other data. */
-    const uint64_t fast = atomic_load(&comm->fast_calls);
-    const uint64_t delegated = atomic_load(&comm->delegated_calls);
-    const char *why_off = comm->why_off.text;
-    if (why_off[0] == '\0' && comm->stage == LAMPREY_WAITED)
-        why_off = "another rank's calls do not reach the plugin, or came too late";
-    const bool is_off = fast == 0 && why_off[0] != '\0';
-    const uint64_t *limits = comm->limits.bytes;
-    _Static_assert(LAMPREY_ALGORITHMS == 4, "the line has a limit for each algorithm");
-    lamprey_report("rank %s/%d fast=%" PRIu64 " delegated=%" PRIu64
-                   " max_bytes=%zu comm=%016" PRIx64 " limits=%" PRIu64 ",%" PRIu64 ",%" PRIu64
-                   ",%" PRIu64 "%s%s",
-                   rank, comm->ranks, fast, delegated, lamprey_limits_largest(&comm->limits),
-                   comm->id, limits[0], limits[1], limits[2], limits[3],
-                   is_off ? " not accelerated: " : "", is_off ? why_off : "");
 }

@@ -12,7 +12,7 @@ void lamprey_message_chained(nccl_abi_logger logger, const char *tuner, int vers
 void lamprey_message_off(nccl_abi_logger logger, uint64_t id, size_t ranks, const char *reason,
                          bool expected);
 
-/* Keeps the first reason that turns up after set-up, and tells the user. Takes comm->lock. */
+/* Keeps the first reason that turns up after set-up, and tells the user. It must be static. */
 void lamprey_message_off_late(struct lamprey_comm *comm, const char *reason);
 
 /* As a warning in NCCL's log, which also makes it the text of ncclGetLastError. */
@@ -26,8 +26,5 @@ void lamprey_message_given_up(const struct lamprey_comm *comm);
 
 /* On stderr, once: calls reach us for a communicator that tuner init never saw. */
 void lamprey_message_not_the_tuner(void);
-
-/* On stderr, under LAMPREY_STATS. */
-void lamprey_message_stats(struct lamprey_comm *comm);
 
 #endif

@@ -14,16 +14,19 @@ static const enum lamprey_op ops[] = {[ncclSum] = LAMPREY_SUM,
                                       [ncclMax] = LAMPREY_MAXIMUM,
                                       [ncclAvg] = LAMPREY_AVERAGE};
 
+/* Beyond the tables lie user-made operations, invalid values and those of later NCCLs. */
+static bool has_known_type(const struct lamprey_request *request) {
+    return (size_t)request->type < sizeof types / sizeof types[0];
+}
+
 bool lamprey_request_describe(const struct lamprey_request *request,
                               struct lamprey_arguments *arguments) {
-    /* Beyond the tables lie user-made operations, invalid values and those of later NCCLs. */
-    if ((size_t)request->type >= sizeof types / sizeof types[0] || (int)request->op < 0)
+    if (!has_known_type(request) || (int)request->op < 0)
         return false;
     *arguments = (struct lamprey_arguments){
         request->count, types[request->type],
         (size_t)request->op < sizeof ops / sizeof ops[0] ? ops[request->op] : LAMPREY_OPS};
-    /* The buffers can differ between ranks, but no call with a null one completes on NCCL either.
-     */
+    /* The buffers can differ between ranks, but no call with a null one completes on NCCL. */
     return request->count > 0 && request->input != NULL && request->output != NULL;
 }
 
@@ -32,13 +35,32 @@ static size_t most_count(const struct lamprey_comm *comm, enum lamprey_type type
     return lamprey_limits_largest_of(&comm->limits, type) / lamprey_types[type].bytes;
 }
 
-bool lamprey_request_is_eligible(const struct lamprey_request *request,
+static enum lamprey_path path_of(const struct lamprey_request *request, size_t bytes,
                                  const struct lamprey_comm *comm) {
     struct lamprey_arguments arguments;
-    if (!lamprey_request_describe(request, &arguments) || arguments.op == LAMPREY_OPS ||
-        (!comm->has_fp8 && (arguments.type == LAMPREY_E4M3 || arguments.type == LAMPREY_E5M2)))
-        return false;
-    return (comm->is_deterministic ? 1 : request->count) <= most_count(comm, arguments.type);
+    if (comm->board == NULL)
+        return LAMPREY_NO_TEAM;
+    if (!lamprey_request_describe(request, &arguments))
+        return LAMPREY_EMPTY_OR_INVALID;
+    if (arguments.op == LAMPREY_OPS)
+        return LAMPREY_CUSTOM_OP;
+    if (!comm->has_fp8 && (arguments.type == LAMPREY_E4M3 || arguments.type == LAMPREY_E5M2))
+        return LAMPREY_NO_FP8;
+    const enum lamprey_algorithm algorithm =
+        lamprey_limits_route(&comm->limits, arguments.type, bytes);
+    if (algorithm < LAMPREY_ALGORITHMS)
+        return (enum lamprey_path)algorithm;
+    return comm->is_deterministic && most_count(comm, arguments.type) > 0 ? LAMPREY_IN_PIECES
+                                                                          : LAMPREY_TOO_LARGE;
+}
+
+void lamprey_request_classify(struct lamprey_request *request, const struct lamprey_comm *comm) {
+    size_t bytes = 0;
+    if (has_known_type(request) &&
+        __builtin_mul_overflow(request->count, lamprey_types[types[request->type]].bytes, &bytes))
+        bytes = SIZE_MAX;
+    request->size_class = lamprey_size_class_of(bytes);
+    request->path = path_of(request, bytes, comm);
 }
 
 struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
@@ -46,16 +68,29 @@ struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
     const enum lamprey_type type = types[rest->type];
     const size_t element = lamprey_types[type].bytes;
     struct lamprey_request piece = *rest;
-    const size_t most = comm->is_deterministic ? most_count(comm, type) : rest->count;
-    /* Whole packs where the limit allows, so that the next piece is as aligned as this one. */
-    const size_t per_pack = LAMPREY_PACK_BYTES / element;
-    if (rest->count > most)
+    const size_t most = rest->path == LAMPREY_IN_PIECES ? most_count(comm, type) : rest->count;
+    if (rest->count > most) {
+        /* Whole packs where the limit allows, so that the next piece is as aligned as this one. */
+        const size_t per_pack = LAMPREY_PACK_BYTES / element;
         piece.count = most < per_pack ? most : most - most % per_pack;
+    }
     rest->input = (const char *)rest->input + piece.count * element;
     rest->output = (char *)rest->output + piece.count * element;
     rest->count -= piece.count;
     rest->is_later_piece = true;
     return piece;
+}
+
+/* `team` may be NULL, and otherwise needs comm->lock. */
+static void count(const struct lamprey_request *request, struct lamprey_comm *comm,
+                  struct lamprey_team *team) {
+    if (request->is_later_piece)
+        return;
+    const unsigned cell = lamprey_tally_cell(request->path, request->size_class);
+    /* Pairs with the load in lamprey_summary_take, and publishes no other data. */
+    atomic_fetch_add_explicit(&comm->issued[cell], 1, memory_order_relaxed);
+    if (team != NULL)
+        lamprey_replays_note(&team->replays, cell);
 }
 
 ncclResult_t lamprey_request_launch(const struct lamprey_request *request,
@@ -64,18 +99,28 @@ ncclResult_t lamprey_request_launch(const struct lamprey_request *request,
     const struct lamprey_call call = {request->input, request->output,
                                       request->count * lamprey_types[type].bytes, type,
                                       ops[request->op]};
-    const CUresult result = lamprey_batch_launch(comm->team, &call);
-    /* Pairs with nothing; a counter publishes no other data. */
-    if (result == CUDA_SUCCESS && !request->is_later_piece)
-        atomic_fetch_add_explicit(&comm->fast_calls, 1, memory_order_relaxed);
+    const enum lamprey_algorithm algorithm =
+        request->path == LAMPREY_IN_PIECES ? lamprey_limits_route(&comm->limits, type, call.bytes)
+                                           : (enum lamprey_algorithm)request->path;
+    const CUresult result = lamprey_batch_launch(comm->team, algorithm, &call);
+    if (result == CUDA_SUCCESS)
+        count(request, comm, comm->team);
     return lamprey_request_result(result);
+}
+
+static void count_delegated(const struct lamprey_request *request, struct lamprey_comm *comm) {
+    /* Pairs with the load in the tuner's get_coll_info, which NCCL orders after this call. */
+    atomic_store_explicit(&comm->has_delegated, true, memory_order_relaxed);
+    struct lamprey_team *team = comm->replays != NULL ? lamprey_comm_lock_team(comm) : NULL;
+    count(request, comm, team);
+    if (team != NULL)
+        lamprey_comm_unlock(comm);
 }
 
 ncclResult_t lamprey_request_forward(const struct lamprey_request *request, const void *config,
                                      struct lamprey_comm *comm) {
-    /* Pairs with the load in the tuner's get_coll_info, which NCCL orders after this call. */
-    if (comm != NULL && !request->is_later_piece)
-        atomic_fetch_add_explicit(&comm->delegated_calls, 1, memory_order_relaxed);
+    if (comm != NULL)
+        count_delegated(request, comm);
     if (config != NULL)
         return lamprey_nccl.AllReduceConfig(request->input, request->output, request->count,
                                             request->type, request->op, request->handle,

@@ -13,18 +13,20 @@ struct lamprey_request {
     ncclRedOp_t op;
     ncclComm_t handle;
     cudaStream_t stream;
+    /* Set by lamprey_request_classify. Whoever then declines the call changes the path. */
+    enum lamprey_path path;
+    unsigned size_class;
     bool is_later_piece; /* of a call that has been counted */
 };
 
 /* Of a valid call, looks only at what is equal on all ranks: count, type, op and the plan. */
-bool lamprey_request_is_eligible(const struct lamprey_request *request,
-                                 const struct lamprey_comm *comm);
+void lamprey_request_classify(struct lamprey_request *request, const struct lamprey_comm *comm);
 
 /* False for a call that needs no peer: an empty one, or one that NCCL refuses. */
 bool lamprey_request_describe(const struct lamprey_request *request,
                               struct lamprey_arguments *arguments);
 
-/* Cuts off as much of an eligible request as one kernel takes: all, unless it is deterministic. */
+/* Cuts off as much of a request on a fast path as one kernel takes. */
 struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
                                                   const struct lamprey_comm *comm);
 
@@ -32,7 +34,7 @@ struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
 ncclResult_t lamprey_request_launch(const struct lamprey_request *request,
                                     struct lamprey_comm *comm);
 
-/* Counts the request and hands it to NCCL. `config` and `comm` may be NULL. */
+/* Counts the request under its path and hands it to NCCL. `config` and `comm` may be NULL. */
 ncclResult_t lamprey_request_forward(const struct lamprey_request *request, const void *config,
                                      struct lamprey_comm *comm);
 

@@ -40,21 +40,25 @@ static bool is_suspended(struct lamprey_comm *comm) {
     return atomic_load(&comm->is_suspended);
 }
 
-bool lamprey_serve(struct lamprey_comm *comm, const struct lamprey_request *request,
+static bool decline(struct lamprey_request *request, enum lamprey_path reason) {
+    request->path = reason;
+    return false;
+}
+
+bool lamprey_serve(struct lamprey_comm *comm, struct lamprey_request *request,
                    ncclResult_t *result) {
     /* The loads of `stopped` pair with lamprey_comm_stop. */
-    if (!lamprey_request_is_eligible(request, comm) || atomic_load(&comm->stopped))
-        return false;
+    if (atomic_load(&comm->stopped))
+        return decline(request, LAMPREY_REVOKED);
     if (is_suspended(comm)) {
         *result = lamprey_failure_of(comm);
         if (*result != ncclSuccess) {
-            if (lamprey_group_is_open())
-                lamprey_group_note_refusal(*result);
+            lamprey_group_note_refusal(*result);
             return true;
         }
         /* A peer that makes the same two calls ungrouped is running again by the second. */
         if (!lamprey_group_is_open() || comm->deferred_chore != LAMPREY_RESUME)
-            return false;
+            return decline(request, LAMPREY_SUSPENDED);
         lamprey_group_note_resume();
     }
     if (lamprey_group_is_open()) {
@@ -74,5 +78,5 @@ bool lamprey_serve(struct lamprey_comm *comm, const struct lamprey_request *requ
     }
     /* An abort that ended the claim's wait may be freeing the handle by now. */
     *result = ncclInvalidUsage;
-    return atomic_load(&comm->stopped);
+    return atomic_load(&comm->stopped) || decline(request, LAMPREY_AWAITING_RANKS);
 }

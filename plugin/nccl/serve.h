@@ -4,8 +4,11 @@
 
 #include "plugin/nccl/request.h"
 
-/* False leaves the request to NCCL. Otherwise *result is what the program should see. */
-bool lamprey_serve(struct lamprey_comm *comm, const struct lamprey_request *request,
+/*
+ * For a request on a fast path. False leaves it to NCCL, with the reason as its path. Otherwise
+ * *result is what the program should see.
+ */
+bool lamprey_serve(struct lamprey_comm *comm, struct lamprey_request *request,
                    ncclResult_t *result);
 
 #endif

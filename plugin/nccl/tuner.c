@@ -8,6 +8,8 @@
 #include "plugin/nccl/failure.h"
 #include "plugin/nccl/messages.h"
 #include "plugin/nccl/registry.h"
+#include "plugin/nccl/stats_file.h"
+#include "plugin/nccl/stats_lines.h"
 
 /* From version 5 on, the context is our communicator. */
 
@@ -22,6 +24,8 @@ static ncclResult_t start(void **context, const struct lamprey_tuner_init *init)
         comm->logger = init->logger;
         lamprey_admit(comm, &settings, init->nodes);
         comm->chain = lamprey_chain_open(settings.next_tuner, init);
+        if (settings.stats_file[0] != '\0')
+            lamprey_stats_file_add(comm, settings.stats_file);
     } else {
         lamprey_message_off(init->logger, init->comm_id, init->ranks, "out of memory", false);
     }
@@ -56,9 +60,9 @@ static ncclResult_t advise(void *context, int collective, size_t bytes, int pipe
     struct lamprey_comm *comm = context;
     if (comm == NULL)
         return ncclSuccess;
-    /* Pairs with the count in lamprey_request_forward: at 0, NCCL got this call behind our back. */
+    /* Pairs with the store in lamprey_request_forward, which a call behind our back has missed. */
     const bool was_bypassed =
-        collective == NCCL_ABI_ALL_REDUCE && atomic_load(&comm->delegated_calls) == 0;
+        collective == NCCL_ABI_ALL_REDUCE && !atomic_load(&comm->has_delegated);
     lamprey_chain_advise(comm->chain, collective, bytes, pipelined, costs, algorithms, protocols,
                          registered, channels);
     return was_bypassed ? note_bypass(comm) : ncclSuccess;
@@ -79,7 +83,8 @@ static ncclResult_t finalize(void *context) {
         return ncclSuccess;
     lamprey_registry_remove(comm);
     lamprey_comm_close(comm);
-    lamprey_message_stats(comm);
+    lamprey_stats_print(comm);
+    lamprey_stats_file_retire(comm);
     lamprey_chain_close(comm->chain);
     lamprey_comm_release(comm);
     return ncclSuccess;
@@ -87,7 +92,7 @@ static ncclResult_t finalize(void *context) {
 
 static void report(struct lamprey_comm *comm, void *unused) {
     (void)unused;
-    lamprey_message_stats(comm);
+    lamprey_stats_print(comm);
 }
 
 __attribute__((destructor)) static void report_at_exit(void) {

@@ -26,7 +26,7 @@
     X(default_limits, 0) X(lamport_one_shot, 0) X(lamport_two_shot, 0)                             \
     X(barrier_one_shot, 0) X(barrier_two_shot, 0)                                                  \
     X(unhooked_rank, 0) X(late_rank, 0) X(ranks_differ, 0) X(uneven_groups, 0)                     \
-    X(suspend_frees_memory, 22907) X(lazy_loading, 0)
+    X(suspend_frees_memory, 22907) X(lazy_loading, 0) X(statistics, 0)
 
 /* The same, for faults. These mostly wait, so they run at fewer rank counts. */
 #define FAULT_SCENARIOS(X)                                                                         \

@@ -11,4 +11,7 @@
 
 void add_tests(TCase *tests);
 
+/* The text of a page of the docs. It lasts until the next call. */
+const char *read_manual(const char *path);
+
 #endif

@@ -21,6 +21,7 @@ unit_tests = \
 	tests/unit/test_setup \
 	tests/unit/test_standin \
 	tests/unit/test_static \
+	tests/unit/test_statistics \
 	tests/unit/test_suspension \
 	tests/unit/test_tuning
 
@@ -87,6 +88,11 @@ tests_fixtures_libinterposer_so_LDFLAGS = $(SHARED)
 tests_unit_test_settings_SOURCES = tests/unit/test_settings.c plugin/nccl/environment.c
 tests_unit_test_settings_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
 tests_unit_test_settings_LDADD = $(suite) $(CHECK_LIBS) -lm
+
+tests_unit_test_statistics_SOURCES = tests/unit/test_statistics.c plugin/nccl/stats_name.c \
+	plugin/nccl/tally.c
+tests_unit_test_statistics_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
+tests_unit_test_statistics_LDADD = $(suite) $(CHECK_LIBS) -lm
 
 tests_unit_test_late_library_CPPFLAGS = $(AM_CPPFLAGS) $(test_paths)
 tests_unit_test_late_library_LDADD = $(suite) $(CHECK_LIBS) -lm

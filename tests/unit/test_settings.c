@@ -129,17 +129,18 @@ START_TEST(nccl_variables_can_rule_us_out) {
 END_TEST
 
 START_TEST(the_manual_matches_the_table) {
-    static char manual[1 << 16];
-    FILE *file = fopen(SOURCE_DIR "/docs/settings.md", "r");
-    ck_assert_ptr_nonnull(file);
-    ck_assert_uint_gt(fread(manual, 1, sizeof manual - 1, file), 0);
-    fclose(file);
+    const char *manual = read_manual(SOURCE_DIR "/docs/settings.md");
+    int rows = 0;
+    for (const char *at = manual; (at = strstr(at, "\n| `LAMPREY_")) != NULL; at++)
+        rows++;
     for (const struct lamprey_setting *row = lamprey_setting_table; row->name != NULL; row++) {
         char line[256];
         snprintf(line, sizeof line, "| `%s` | %s | %s", row->name,
                  row->default_text != NULL ? row->default_text : "unset", row->help);
         ck_assert_msg(strstr(manual, line) != NULL, "docs/settings.md lacks: %s", line);
+        rows--;
     }
+    ck_assert_msg(rows == 0, "docs/settings.md has a setting that the table lacks");
 }
 END_TEST
 

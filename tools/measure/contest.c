@@ -49,7 +49,7 @@ static void measure(struct contest *contest, enum lamprey_type type, enum mode m
     const uint64_t bytes = contest->options->sizes.items[size];
     char step[64];
     snprintf(step, sizeof step, "%s, %s, %s", mode_names[mode], type_name(type),
-             label_size(bytes).text);
+             lamprey_text_of_size(bytes).text);
     show_progress(contest, step);
 
     struct sample sample = {.type = nccl_types[type],

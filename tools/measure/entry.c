@@ -90,7 +90,7 @@ void entry_prepare(const struct options *options, enum contender contender, stru
     } else if (contender >= FORCED) {
         unsetenv("LAMPREY_TUNING");
         setenv("LAMPREY_ALGO", label_contender(contender), 1);
-        setenv("LAMPREY_MAX_BYTES", label_size(options->sizes.items[options->sizes.count - 1]).text,
-               1);
+        setenv("LAMPREY_MAX_BYTES",
+               lamprey_text_of_size(options->sizes.items[options->sizes.count - 1]).text, 1);
     }
 }

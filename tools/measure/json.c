@@ -1,18 +1,8 @@
 /* docs/performance.md describes the fields. */
+#include "plugin/core/json.h"
 #include "config.h"
 #include "tools/measure/labels.h"
 #include "tools/measure/output.h"
-
-static void write_string(FILE *file, const char *text) {
-    fputc('"', file);
-    for (; *text != '\0'; text++) {
-        if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ')
-            fprintf(file, "\\u%04x", *text);
-        else
-            fputc(*text, file);
-    }
-    fputc('"', file);
-}
 
 static void write_figure(FILE *file, const char *key, const struct figure *figure, enum mode mode) {
     fprintf(file, ", \"%s\": ", key);
@@ -43,7 +33,7 @@ static void write_row(FILE *file, const struct trial *trial, enum lamprey_type t
 
 static void write_trial(FILE *file, const struct options *options, const struct trial *trial) {
     fprintf(file, "\n  {\"ranks\": %d, \"gpus\": %d, \"gpu\": ", trial->ranks, trial->gpus);
-    write_string(file, trial->gpu);
+    lamprey_json_string(file, trial->gpu);
     fprintf(file,
             ", \"link\": \"%s\", \"nccl\": \"%s\", \"setup\": ", lamprey_link_names[trial->link],
             label_nccl(trial->nccl).text);

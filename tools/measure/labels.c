@@ -1,20 +1,9 @@
 #include "tools/measure/labels.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
-struct label label_size(uint64_t bytes) {
-    static const char *const units[] = {"", "K", "M"};
-    int unit = 0;
-    for (; unit < 2 && bytes != 0 && bytes % 1024 == 0; unit++)
-        bytes /= 1024;
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%" PRIu64 "%s", bytes, units[unit]);
-    return label;
-}
-
-struct label label_nccl(int version) {
-    struct label label;
+struct lamprey_label label_nccl(int version) {
+    struct lamprey_label label;
     snprintf(label.text, sizeof label.text, "%d.%d.%d", version / 10000, version / 100 % 100,
              version % 100);
     return label;

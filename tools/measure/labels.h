@@ -4,13 +4,7 @@
 
 #include "tools/measure/trial.h"
 
-struct label {
-    char text[32];
-};
-
-/* Such as 512 or 8K, as options and tuning files take them. */
-struct label label_size(uint64_t bytes);
-struct label label_nccl(int version);
+struct lamprey_label label_nccl(int version);
 
 const char *label_contender(enum contender contender);
 const char *label_mode(enum mode mode);

@@ -83,7 +83,7 @@ static void draw_axes(const struct plot *plot) {
         fprintf(plot->file,
                 "<path d='M%.1f %dv4' stroke='#777'/>"
                 "<text x='%.1f' y='%d' text-anchor='middle'>%s</text>\n",
-                x, HEIGHT, x, HEIGHT + 18, label_size(plot->sizes->items[size]).text);
+                x, HEIGHT, x, HEIGHT + 18, lamprey_text_of_size(plot->sizes->items[size]).text);
         free_from = x + LABEL_WIDTH;
     }
     fprintf(plot->file, "<text x='%d' y='%d' text-anchor='middle'>bytes</text>\n", WIDTH / 2,

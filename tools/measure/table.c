@@ -41,7 +41,7 @@ static void print_sizes(const struct options *options, const struct trial *trial
     for (int size = 0; size < options->sizes.count; size++) {
         const uint64_t bytes = options->sizes.items[size];
         const struct figure *ours = &trial->series[LAMPREY].calls[type][mode][size];
-        printf("%6s", label_size(bytes).text);
+        printf("%6s", lamprey_text_of_size(bytes).text);
         for (int contender = 0; contender < FORCED; contender++)
             print_figure(&trial->series[contender].calls[type][mode][size]);
         for (int contender = 0; contender < LAMPREY; contender++)
@@ -77,7 +77,7 @@ void table_print_tune(const struct options *options, const struct trial *trial) 
     printf("  chosen\n");
     for (int size = 0; size < options->sizes.count; size++) {
         const uint64_t bytes = options->sizes.items[size];
-        printf("%6s", label_size(bytes).text);
+        printf("%6s", lamprey_text_of_size(bytes).text);
         print_figure(&trial->series[STOCK_NCCL].calls[type][mode][size]);
         for (int contender = FORCED; contender < CONTENDERS; contender++)
             print_figure(&trial->series[contender].calls[type][mode][size]);

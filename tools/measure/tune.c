@@ -59,7 +59,7 @@ static void write_section(FILE *file, const struct options *options, const struc
     fprintf(file, "ranks = %d\nlink = %s\n", trial->ranks, lamprey_link_names[trial->link]);
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
         fprintf(file, "%s = %s\n", lamprey_algorithms[algorithm].name,
-                label_size(limits.bytes[algorithm]).text);
+                lamprey_text_of_size(limits.bytes[algorithm]).text);
 }
 
 void tuning_write(FILE *file, const struct results *results) {

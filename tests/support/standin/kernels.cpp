@@ -28,7 +28,14 @@ void store_shared(bool wanted, uint64_t address, Pack pack) {
         standin::store_words(address, pack, sizeof(Word));
 }
 
+inline void add_for_host(uint64_t address, uint64_t value) {
+    // Pairs with the host's load.
+    __atomic_fetch_add(static_cast<uint64_t *>(standin::local_address(address, sizeof value)),
+                       value, __ATOMIC_RELAXED);
+}
+
 } // namespace lamprey
 
+#include "kernels/count_replay.cuh"
 #include "kernels/entry_points.cuh"
 #include "tools/measure/fillers.cuh"

@@ -43,6 +43,21 @@ void run_in(CUcontext context, Grid grid) {
     context->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
+std::shared_ptr<lamprey_kernel_args> copy_args(void **parameters) {
+    return std::make_shared<lamprey_kernel_args>(
+        *static_cast<const lamprey_kernel_args *>(parameters[0]));
+}
+
+// It reads `args` when it runs.
+Work work_of(CUfunction function, const std::shared_ptr<lamprey_kernel_args> &args, unsigned blocks,
+             unsigned threads, bool is_dependent) {
+    function->launches++;
+    return [=] {
+        run_in(function->context,
+               {function->kernel->body, *args, blocks, threads, is_dependent, {}});
+    };
+}
+
 } // namespace
 
 CUresult LibraryLoadData(CUlibrary *library, const void *image, CUjit_option * /*options*/,
@@ -93,17 +108,22 @@ CUresult LaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void 
     handovers += has_own_edge;
     if (config->numAttrs != 0 && stream->capture != nullptr)
         stream->edge = {kProgrammaticPort, 0, LAMPREY_EDGE_PROGRAMMATIC, {}};
-    const auto args = std::make_shared<lamprey_kernel_args>(
-        *static_cast<const lamprey_kernel_args *>(parameters[0]));
-    const Work work = [function, args, is_dependent, launch = *config] {
-        run_in(
-            function->context,
-            {function->kernel->body, *args, launch.gridDimX, launch.blockDimX, is_dependent, {}});
-    };
-    function->launches++;
-    LAMPREY_TRY(enqueue(stream, work));
+    const auto args = copy_args(parameters);
+    LAMPREY_TRY(enqueue(
+        stream, work_of(function, args, config->gridDimX, config->blockDimX, is_dependent)));
     if (stream->capture != nullptr)
         stream->frontier[0]->args = args;
+    return CUDA_SUCCESS;
+}
+
+CUresult GraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                            size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
+    LAMPREY_TRY(require_context(launch->func->context, "a kernel"));
+    const auto args = copy_args(launch->kernelParams);
+    *node =
+        add_node(graph, {work_of(launch->func, args, launch->gridDimX, launch->blockDimX, false)},
+                 after, count);
+    (*node)->args = args;
     return CUDA_SUCCESS;
 }
 
