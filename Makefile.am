@@ -1,6 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
+AM_DISTCHECK_CONFIGURE_FLAGS = NVCC='$(NVCC)' --with-nccl='$(NCCL_HOME)'
+
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef
 NVCC_WARNINGS =
 if WERROR
@@ -22,10 +24,30 @@ check_PROGRAMS =
 EXTRA_LIBRARIES =
 EXTRA_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md docs \
+dist_doc_DATA = LICENSE README.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = \
+	docs/architecture.md \
+	docs/arithmetic.md \
+	docs/building.md \
+	docs/clients.md \
+	docs/command.md \
+	docs/contributing.md \
+	docs/faults.md \
+	docs/limits.md \
+	docs/performance.md \
+	docs/performance.svg \
+	docs/protocols.md \
+	docs/settings.md \
+	docs/statistics.md \
+	docs/troubleshooting.md \
+	docs/tuning.md
+
+EXTRA_DIST = \
 	examples/decoder.py \
 	scripts/apt.sh \
 	scripts/nvidia_packages.py \
+	scripts/portable-build \
 	scripts/quickstart \
 	scripts/ranks.sh
 
@@ -34,8 +56,11 @@ include $(top_srcdir)/plugin/Makefile.inc
 include $(top_srcdir)/tools/Makefile.inc
 include $(top_srcdir)/tests/Makefile.inc
 
-.PHONY: print-lint-flags
+.PHONY: print-bindir print-lint-flags
+print-bindir:
+	@echo '$(bindir)'
+
 print-lint-flags:
 	@echo -D_GNU_SOURCE -I$(abs_top_srcdir) -I$(abs_top_builddir) $(NCCL_CPPFLAGS) $(CUDA_CPPFLAGS) \
 		$(MPI_CPPFLAGS) $(WARNINGS) '-DSOURCE_DIR="."' '-DBUILD_DIR="."' \
-		'-DLIBDIR_FROM_BINDIR="."'
+		'-DLIBDIR_FROM_BINDIR="."' '-DNCCL_LIBDIR="."'

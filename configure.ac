@@ -30,7 +30,6 @@ LAMPREY_CHECK
 AS_IF([test $have_mpi = no], [AC_SUBST([WHY_NO_RANKS], ["configured without Open MPI"])],
       [test $have_nccl_library = no], [WHY_NO_RANKS="configured without libnccl.so.2"])
 AM_CONDITIONAL([HAVE_RANKS], [test -z "$WHY_NO_RANKS"])
-AM_CONDITIONAL([HAVE_NCCL_LIBRARY], [test $have_nccl_library = yes])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 
 AC_CONFIG_FILES([Makefile])
@@ -39,7 +38,5 @@ AC_OUTPUT
 AC_MSG_NOTICE([Lamprey $PACKAGE_VERSION for $cuda_archs, with $NVCC and the NCCL in $nccl_home])
 AS_IF([test $have_check = no],
   [AC_MSG_NOTICE([left out: the unit tests and the CPU stand-in, which need Check])])
-AS_IF([test $have_nccl_library = no],
-  [AC_MSG_NOTICE([left out: lamprey bench and lamprey tune, which need libnccl.so.2])])
 AS_IF([test -n "$WHY_NO_RANKS"],
   [AC_MSG_NOTICE([left out: the GPU tests; $WHY_NO_RANKS])])

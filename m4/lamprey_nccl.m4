@@ -1,5 +1,5 @@
 # LAMPREY_NCCL
-# Finds nccl.h, which the plugin needs, and the library, which only tools and GPU tests do.
+# Finds nccl.h, which the plugin needs, and the library, which only the GPU tests do.
 # Sets NCCL_HOME, NCCL_CPPFLAGS, NCCL_LIBS, NCCL_LIBDIR and have_nccl_library.
 AC_DEFUN([LAMPREY_NCCL], [
 AC_REQUIRE([LAMPREY_CUDA])

@@ -164,3 +164,11 @@ lamprey_libnccl_so_2_LDFLAGS = $(SHARED) -Wl,-z,nodelete,-z,relro,-z,now,--no-as
 noinst_PROGRAMS += plugin/shim/placeholder.so
 plugin_shim_placeholder_so_SOURCES = plugin/shim/placeholder.c
 plugin_shim_placeholder_so_LDFLAGS = $(SHARED) -Wl,-soname,libnccl.so.2
+
+jaxdir = $(shimexecdir)/python/jax_plugins
+nodist_jax_DATA = lamprey/python/jax_plugins/__init__.py
+EXTRA_DIST += plugin/shim/jax_plugins.py
+CLEANFILES += $(nodist_jax_DATA)
+lamprey/python/jax_plugins/__init__.py: plugin/shim/jax_plugins.py
+	$(AM_V_at)$(MKDIR_P) lamprey/python/jax_plugins
+	$(AM_V_GEN)cp -f $(top_srcdir)/plugin/shim/jax_plugins.py $@

@@ -11,6 +11,7 @@ standin = tests/support/standin
 LOG_COMPILER = env LD_LIBRARY_PATH='$(abs_top_builddir)/$(standin):$(abs_top_builddir)'
 
 script_tests = \
+	tests/build/install.test \
 	tests/build/library.test \
 	tests/build/quickstart.test \
 	tests/clients/bundled_nccl.test \
@@ -29,6 +30,7 @@ EXTRA_DIST += $(script_tests) \
 	tests/clients/ctypes_all_reduce.py \
 	tests/clients/cupy_all_reduce.py \
 	tests/clients/jax_psum.py \
+	tests/clients/killed_server.py \
 	tests/clients/ranks.py \
 	tests/clients/torch_all_reduce.py \
 	tests/clients/torch_killed_rank.py \
@@ -39,7 +41,9 @@ EXTRA_DIST += $(script_tests) \
 	tests/support/counts.sh \
 	tests/support/tap.sh \
 	tests/unit/command.test \
+	tests/unit/doctor.test \
 	tests/unit/left_out.test \
+	tests/unit/run.test \
 	tests/unit/ways_in.test
 CLEANFILES += tests/gpu.lock
 

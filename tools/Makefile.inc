@@ -16,6 +16,8 @@ tools_libsupport_a_SOURCES = \
 	tools/support/sample.h \
 	tools/support/stats.c \
 	tools/support/stats.h \
+	tools/support/survey.c \
+	tools/support/survey.h \
 	tools/support/world.c \
 	tools/support/world.h
 
@@ -37,20 +39,42 @@ endif
 
 noinst_LIBRARIES += tools/libcommand.a
 tools_libcommand_a_SOURCES = \
-	tools/command/beside.c \
-	tools/command/beside.h \
+	tools/command/child.c \
+	tools/command/child.h \
 	tools/command/complain.h \
+	tools/command/layout.c \
+	tools/command/layout.h \
+	tools/command/nccl_conf.c \
+	tools/command/nccl_conf.h \
+	tools/command/nccl_version.h \
+	tools/command/nccls.c \
+	tools/command/nccls.h \
 	tools/command/options.c \
-	tools/command/options.h
-
-# It finds the library folder from its own, so that an installed tree can be moved.
-bin_PROGRAMS = bin/lamprey
-bin_lamprey_SOURCES = tools/command/main.c
-bin_lamprey_CPPFLAGS = $(AM_CPPFLAGS) \
+	tools/command/options.h \
+	tools/command/usage.c \
+	tools/command/usage.h \
+	tools/command/variables.c \
+	tools/command/variables.h
+tools_libcommand_a_CPPFLAGS = $(AM_CPPFLAGS) -DNCCL_LIBDIR='"$(NCCL_LIBDIR)"' \
 	-DLIBDIR_FROM_BINDIR="\"`realpath -ms --relative-to='$(bindir)' '$(libdir)'`\""
-bin_lamprey_LDADD = tools/libcommand.a $(support) -lm
+$(tools_libcommand_a_OBJECTS): Makefile
 
-if HAVE_NCCL_LIBRARY
+bin_PROGRAMS = bin/lamprey
+bin_lamprey_SOURCES = \
+	plugin/nccl/environment.c \
+	tools/command/commands.h \
+	tools/command/main.c \
+	tools/command/run.c \
+	tools/doctor/checkup.c \
+	tools/doctor/checkup.h \
+	tools/doctor/doctor.c \
+	tools/doctor/examine.c \
+	tools/doctor/json.c \
+	tools/doctor/sums.c \
+	tools/doctor/text.c
+bin_lamprey_LDADD = tools/libcommand.a $(support) -lm
+dist_man1_MANS = docs/lamprey.1
+
 shimexec_PROGRAMS += lamprey/measure
 lamprey_measure_SOURCES = \
 	tools/measure/contest.c \
@@ -75,8 +99,22 @@ lamprey_measure_SOURCES = \
 	tools/measure/timing.h \
 	tools/measure/trial.h \
 	tools/measure/tune.c
-lamprey_measure_LDADD = tools/libcommand.a $(fork_support) $(NCCL_LIBS) -lm
-endif
+lamprey_measure_LDADD = tools/libcommand.a $(fork_support) lamprey/libnccl.so.2 -lm
+# The shim only lends it NCCL's names: the command chooses a real one, which may lack the newest.
+lamprey_measure_LDFLAGS = -Wl,-z,lazy,--allow-shlib-undefined
+
+# An NCCL that the quickstart fetched would otherwise go with the build folder.
+install-exec-local:
+	case '$(NCCL_LIBDIR)' in "`pwd -P`"/* | '$(abs_top_builddir)'/*) \
+		$(MKDIR_P) '$(DESTDIR)$(shimexecdir)/nccl' && \
+		$(INSTALL_DATA) '$(NCCL_LIBDIR)/libnccl.so.2' '$(DESTDIR)$(shimexecdir)/nccl';; \
+	esac
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(shimexecdir)/nccl/libnccl.so.2' '$(DESTDIR)$(jaxdir)'/__pycache__/*.pyc
+	for folder in '$(DESTDIR)$(shimexecdir)' '$(DESTDIR)$(docdir)'; do \
+		test ! -d "$$folder" || find "$$folder" -type d -empty -delete || exit; \
+	done
 
 EXTRA_DIST += tools/measure/fillers.cu tools/measure/fillers.cuh
 CLEANFILES += tools/measure/fillers.fatbin lamprey-bench.json lamprey-bench.svg

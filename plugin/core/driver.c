@@ -6,6 +6,10 @@
 struct lamprey_driver lamprey_cu;
 struct lamprey_driver_edges lamprey_cu_edges;
 
+#define REQUIRE_CUDA_12(name, version)                                                             \
+    _Static_assert((version) <= 12000, "a CUDA 12.0 driver lacks cu" #name);
+LAMPREY_DRIVER_FUNCTIONS(REQUIRE_CUDA_12)
+
 static PFN_cuGetProcAddress_v12000 get_proc_address;
 static struct lamprey_reason load_failure;
 

@@ -126,6 +126,13 @@ static bool parse_trimmed(const struct lamprey_setting *row, const char *text, v
     return parsed;
 }
 
+const char *lamprey_setting_in_force(const struct lamprey_setting *row) {
+    struct lamprey_settings unused;
+    const char *text = getenv(row->name);
+    return text != NULL && parse_trimmed(row, text, field_of(&unused, row)) ? text
+                                                                            : row->default_text;
+}
+
 static void apply(struct lamprey_settings *settings, const char *assignment) {
     const int name_length = (int)strcspn(assignment, "=");
     const char *text = assignment + name_length + (assignment[name_length] == '=');

@@ -47,6 +47,9 @@ struct lamprey_setting {
 /* Ends with a row whose name is NULL. */
 extern const struct lamprey_setting lamprey_setting_table[];
 
+/* The variable's text if that is valid, or else the default's. */
+const char *lamprey_setting_in_force(const struct lamprey_setting *row);
+
 /* Reads the environment. A bad value or an unknown name is reported once, and changes nothing. */
 void lamprey_settings_read(struct lamprey_settings *settings);
 

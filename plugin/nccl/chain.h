@@ -11,6 +11,9 @@
 
 #define LAMPREY_TUNER_NAME "lamprey"
 
+/* NCCL cuts a plugin's name off here. */
+enum { LAMPREY_LONGEST_TUNER_NAME = 254 };
+
 /* What NCCL gave our init, and through which version. The last three are 0 before version 5. */
 struct lamprey_tuner_init {
     int version;

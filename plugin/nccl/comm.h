@@ -29,7 +29,6 @@ struct lamprey_comm {
     nccl_abi_logger logger;
     struct lamprey_chain *chain;
     pid_t process;
-    bool prints_stats;
     int cohorts; /* only callers of an earlier cohort are served; see intercept.h */
     /* NULL without a team. It outlives the team, so that a poll needs no lock. */
     struct lamprey_board *board;
@@ -37,10 +36,11 @@ struct lamprey_comm {
     bool is_checked;
     bool is_deterministic;
     bool is_required; /* LAMPREY_REQUIRE applies, with or without a team */
-    struct lamprey_limits limits;
     bool has_fp8;
+    struct lamprey_limits limits;
     struct lamprey_reason why_off;         /* empty with a team */
     struct lamprey_replay_counts *replays; /* a reference, or NULL */
+    bool prints_stats;
 
     /* Under the registry's lock. `handle` and `rank` are set once, by the first call we see. */
     struct lamprey_comm *next;
@@ -48,11 +48,11 @@ struct lamprey_comm {
     _Atomic int rank; /* its store pairs with the load in lamprey_summary_take, without that lock */
 
     _Atomic int references;
-    _Atomic bool has_delegated;
     const char *_Atomic why_unserved;    /* the first reason that turned up after set-up */
     _Atomic uint64_t connected_peers[2]; /* sent to and received from; a bit for peer % 64 */
     _Atomic bool stopped;                /* aborted or revoked: NCCL answers from here on */
     _Atomic bool in_progress; /* the team's batch stays open until NCCL's thread has launched */
+    _Atomic bool has_delegated;
     _Atomic bool is_finalized;
     _Atomic bool has_logged_failure;
     _Atomic(ncclComm_t) interrupted_by;      /* see interruption.h */

@@ -112,15 +112,18 @@ static const void *find_loaded(void) {
 }
 
 /* Folder by folder, since the bare name would lead to our own libnccl.so.2. */
-static const void *find_on_search_path(void) {
-    void *program = dlopen(NULL, RTLD_LAZY);
+static const void *find_on_search_path(const void *caller) {
+    struct dl_phdr_info object;
+    const bool is_library = lamprey_object_at(caller, &object) && object.dlpi_name[0] != '\0';
+    void *searcher = dlopen(is_library ? object.dlpi_name : NULL, RTLD_LAZY | RTLD_NOLOAD);
     Dl_serinfo size;
-    Dl_serinfo *path =
-        dlinfo(program, RTLD_DI_SERINFOSIZE, &size) == 0 ? malloc(size.dls_size) : NULL;
+    Dl_serinfo *path = searcher != NULL && dlinfo(searcher, RTLD_DI_SERINFOSIZE, &size) == 0
+                           ? malloc(size.dls_size)
+                           : NULL;
     const void *nccl = NULL;
     if (path != NULL) {
         *path = size;
-        const unsigned folders = dlinfo(program, RTLD_DI_SERINFO, path) == 0 ? path->dls_cnt : 0;
+        const unsigned folders = dlinfo(searcher, RTLD_DI_SERINFO, path) == 0 ? path->dls_cnt : 0;
         const Dl_serpath *folder = path->dls_serpath;
         for (unsigned i = 0; nccl == NULL && i < folders; i++) {
             char file[PATH_MAX];
@@ -129,7 +132,8 @@ static const void *find_on_search_path(void) {
         }
     }
     free(path);
-    dlclose(program);
+    if (searcher != NULL)
+        dlclose(searcher);
     /* These reach the folders that only ld.so.cache knows. */
     if (nccl == NULL)
         nccl = open_nccl("libnccl.so.2", 0);
@@ -145,7 +149,7 @@ static const void *open_named(const char *file) {
     return nccl;
 }
 
-static const void *find_default(void) {
+static const void *find_default(const void *caller) {
     struct lamprey_settings settings;
     lamprey_settings_read(&settings);
     const void *nccl = settings.nccl[0] != '\0' ? open_named(settings.nccl) : NULL;
@@ -154,19 +158,19 @@ static const void *find_default(void) {
     if (nccl == NULL)
         nccl = find_loaded();
     if (nccl == NULL)
-        nccl = find_on_search_path();
+        nccl = find_on_search_path(caller);
     if (nccl == NULL && lamprey_report_is_new(__func__))
         lamprey_report("the real NCCL is neither loaded nor on the library path; set LAMPREY_NCCL "
                        "to its libnccl.so.2");
     return nccl;
 }
 
-const void *lamprey_library_default(void) {
+const void *lamprey_library_default(const void *caller) {
     static const void *_Atomic chosen;
     /* The load pairs with the swap, by which the first of several threads decides for all. */
     const void *earlier = atomic_load(&chosen);
     if (earlier != NULL)
         return earlier;
-    const void *found = find_default();
+    const void *found = find_default(caller);
     return atomic_compare_exchange_strong(&chosen, &earlier, found) ? found : earlier;
 }

@@ -14,6 +14,6 @@ void *lamprey_library_expected_by(const void *caller, const char *name);
 void *lamprey_library_past_interposer(const void *caller, const char *name);
 
 /* The NCCL for callers that are linked to none; the same one every time. NULL if there is none. */
-const void *lamprey_library_default(void);
+const void *lamprey_library_default(const void *caller);
 
 #endif

@@ -15,9 +15,6 @@
 LAMPREY_SERVED_CALLS(EXPORT_CALL)
 LAMPREY_WRAPPED_CALLS(EXPORT_CALL)
 
-/* NCCL cuts a plugin's name off here. */
-enum { LONGEST_NAME = 254 };
-
 static bool names_us(const char *tuner) {
     struct lamprey_reason unused;
     void *library = lamprey_plugin_open("tuner", tuner, true, &unused);
@@ -42,7 +39,8 @@ void lamprey_nominate(void) {
     Dl_info self;
     char path[PATH_MAX];
     const bool has_path = dladdr((void *)names_us, &self) != 0 &&
-                          realpath(self.dli_fname, path) != NULL && strlen(path) <= LONGEST_NAME;
+                          realpath(self.dli_fname, path) != NULL &&
+                          strlen(path) <= LAMPREY_LONGEST_TUNER_NAME;
     set("NCCL_TUNER_PLUGIN", has_path ? path : LAMPREY_TUNER_NAME, 1);
 }
 

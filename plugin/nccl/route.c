@@ -47,7 +47,7 @@ static void *choose_target(const struct lamprey_export *export, const void *call
         return next;
     void *original = is_in_shim ? NULL : lamprey_library_expected_by(caller, export->name);
     if (original == NULL)
-        original = lamprey_symbol_in(lamprey_library_default(), export->name);
+        original = lamprey_symbol_in(lamprey_library_default(caller), export->name);
     void *wrapper = original != NULL ? lamprey_intercept_wrapper(original, export->name) : NULL;
     return wrapper != NULL ? wrapper : original;
 }

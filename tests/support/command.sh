@@ -5,14 +5,32 @@
 # shellcheck source=tests/support/counts.sh
 source "$top_srcdir/tests/support/counts.sh"
 cd "$scratch" || exit
-launcher=()
+launcher=() lamprey=$top_builddir/bin/lamprey
 
 # usage: exits_with STATUS ARGUMENTS...
 exits_with() {
-    timeout 300 "${launcher[@]}" "$top_builddir/bin/lamprey" "${@:2}" >"$log" 2>&1 </dev/null
+    timeout 300 "${launcher[@]}" "$lamprey" "${@:2}" >"$log" 2>&1 </dev/null
     local status=$?
     cat "$log"
     ((status == $1))
+}
+
+# usage: says STATUS TEXT ARGUMENTS...
+says() {
+    exits_with "$1" "${@:3}" && grep -qF -- "$2" "$log"
+}
+
+# usage: with VARIABLE=VALUE COMMAND...
+with() (
+    export "${1?}"
+    "${@:2}"
+)
+
+# The machine may have other problems, such as an old NCCL of Python's.
+doctor_passes() {
+    "$lamprey" doctor >"$log"
+    cat "$log"
+    said 1 "passed: every sum was right"
 }
 
 # usage: wrote_results RANKS...

@@ -26,7 +26,8 @@ unit_tests = \
 	tests/unit/test_tuning
 
 check_PROGRAMS += $(unit_tests)
-TESTS += $(unit_tests) tests/unit/command.test tests/unit/ways_in.test
+TESTS += $(unit_tests) tests/unit/command.test tests/unit/doctor.test tests/unit/run.test \
+	tests/unit/ways_in.test
 
 suite = tests/support/libsuite.a tests/libscenarios.a $(fork_support) $(standin)/libnccl.so.2
 tests_unit_test_exit_LDADD = $(suite) $(CHECK_LIBS) -lm
@@ -79,6 +80,18 @@ tests_fixtures_libmodule_so_SOURCES = tests/fixtures/module.c
 tests_fixtures_libmodule_so_CFLAGS = $(fixture_flags)
 tests_fixtures_libmodule_so_LDFLAGS = $(SHARED)
 tests_fixtures_libmodule_so_LDADD = $(standin)/libnccl.so.2
+
+# It brings its own NCCL, as a wheel does.
+check_PROGRAMS += tests/fixtures/libwheel.so
+tests_fixtures_libwheel_so_SOURCES = tests/fixtures/module.c
+tests_fixtures_libwheel_so_CFLAGS = $(fixture_flags)
+tests_fixtures_libwheel_so_LDFLAGS = $(SHARED) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../support/standin'
+tests_fixtures_libwheel_so_LDADD = $(standin)/libnccl.so.2
+
+check_PROGRAMS += tests/fixtures/libold_nccl.so
+tests_fixtures_libold_nccl_so_SOURCES = tests/fixtures/old_nccl.c
+tests_fixtures_libold_nccl_so_CFLAGS = $(fixture_flags)
+tests_fixtures_libold_nccl_so_LDFLAGS = $(SHARED)
 
 check_PROGRAMS += tests/fixtures/libinterposer.so
 tests_fixtures_libinterposer_so_SOURCES = tests/fixtures/interposer.c

@@ -1,14 +1,13 @@
 #include "tools/command/options.h"
 
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "config.h"
 #include "plugin/core/text.h"
 #include "tools/command/complain.h"
+#include "tools/command/usage.h"
 #include "tools/support/numbers.h"
 
 const char *const mode_names[MODES] = {"graph", "mixed", "eager", "setup"};
@@ -23,15 +22,6 @@ const ncclDataType_t nccl_types[LAMPREY_TYPES] = {
 #define TUNE_SIZES "4K,16K,32K,64K,128K,256K,384K,512K,1M,2M,4M,8M"
 #define RANKS_HELP "  --ranks LIST    2 to 8 (one for each GPU; 2,4,8 on a single GPU; mpirun's)\n"
 #define CALLS_HELP "  --calls N       in each run (200)\n"
-
-static const char overview[] =
-    "usage: lamprey COMMAND [OPTION...]\n"
-    "\n"
-    "  bench   time all-reduces on NCCL and through Lamprey\n"
-    "  tune    find the best size limits for this machine, and write a tuning file\n"
-    "\n"
-    "Each command has a --help. The exit status is 0 for success, 1 for a failure\n"
-    "and 2 for a mistake on the command line.\n";
 
 static const char bench_help[] =
     "usage: [mpirun -np RANKS] lamprey bench [OPTION...]\n"
@@ -172,37 +162,37 @@ static void take(struct options *options, int flag, const char *value) {
     }
 }
 
-static struct options defaults_for(enum command command) {
-    const bool tunes = command == COMMAND_TUNE;
+static const struct preset {
+    const char *name;
+    const char *sizes;
+    const char *types;
+    const char *modes;
+    uint64_t runs;
+    uint64_t calls;
+} presets[COMMANDS] = {
+    [COMMAND_BENCH] = {"bench", BENCH_SIZES, "fp32,bf16,int32", "graph,mixed,eager,setup", 0, 200},
+    [COMMAND_TUNE] = {"tune", TUNE_SIZES, "bf16", "mixed", 7, 200},
+    /* These reach every algorithm under the built-in limits. */
+    [COMMAND_DOCTOR] = {"doctor", "8,64K,512K,1M,2M", "bf16,int32", "graph,eager", 1, 1},
+};
+
+static struct options defaults_for(const char *name) {
+    enum command command = 0;
+    while (command < COMMANDS && strcmp(name, presets[command].name) != 0)
+        command++;
+    if (command == COMMANDS)
+        complain(EXIT_USAGE, "there is no command \"%s\"; try lamprey --help", name);
+    const struct preset *preset = &presets[command];
     struct options options = {.command = command,
-                              .runs = tunes ? 7 : 0,
-                              .calls = 200,
+                              .runs = preset->runs,
+                              .calls = preset->calls,
                               .json = "lamprey-bench.json",
                               .svg = "lamprey-bench.svg",
                               .output = "lamprey-tuning.txt"};
-    take(&options, 's', tunes ? TUNE_SIZES : BENCH_SIZES);
-    take(&options, 't', tunes ? "bf16" : "fp32,bf16,int32");
-    take(&options, 'm', tunes ? "mixed" : "graph,mixed,eager,setup");
+    take(&options, 's', preset->sizes);
+    take(&options, 't', preset->types);
+    take(&options, 'm', preset->modes);
     return options;
-}
-
-static _Noreturn void show(const char *text) {
-    fputs(text, stdout);
-    exit(EXIT_SUCCESS);
-}
-
-static enum command parse_command(const char *word) {
-    if (word == NULL) {
-        fputs(overview, stderr);
-        exit(EXIT_USAGE);
-    }
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-        show(overview);
-    if (strcmp(word, "--version") == 0)
-        show("lamprey " PACKAGE_VERSION "\n");
-    if (strcmp(word, "bench") != 0 && strcmp(word, "tune") != 0)
-        complain(EXIT_USAGE, "there is no command \"%s\"; try lamprey --help", word);
-    return strcmp(word, "tune") == 0 ? COMMAND_TUNE : COMMAND_BENCH;
 }
 
 static void require_whole_elements(const struct options *options) {
@@ -214,22 +204,12 @@ static void require_whole_elements(const struct options *options) {
 }
 
 struct options options_parse(int argc, char **argv) {
-    struct options options = defaults_for(parse_command(argc > 1 ? argv[1] : NULL));
+    struct options options = defaults_for(argc > 1 ? argv[1] : "");
     const bool tunes = options.command == COMMAND_TUNE;
-    optind = 2;
-    for (int at = optind, flag;
-         (flag = getopt_long(argc, argv, "+:h", tunes ? tune_flags : bench_flags, NULL)) != -1;
-         at = optind) {
-        if (flag == 'h')
-            show(tunes ? tune_help : bench_help);
-        if (flag == ':')
-            complain(EXIT_USAGE, "%s needs a value", argv[at]);
-        if (flag == '?')
-            complain(EXIT_USAGE, "there is no option %s; try lamprey %s --help", argv[at], argv[1]);
+    for (int flag; (flag = usage_next_flag(argc, argv, tunes ? tune_flags : bench_flags,
+                                           tunes ? tune_help : bench_help)) != -1;)
         take(&options, flag, optarg);
-    }
-    if (optind < argc)
-        complain(EXIT_USAGE, "unexpected \"%s\"; try lamprey %s --help", argv[optind], argv[1]);
+    usage_require_end(argc, argv);
     require_whole_elements(&options);
     return options;
 }

@@ -1,4 +1,4 @@
-/* The command line of `lamprey`, which its measuring program shares. */
+/* The command line of lamprey/measure, which is also that of `lamprey bench` and `tune`. */
 #ifndef LAMPREY_TOOLS_OPTIONS_H
 #define LAMPREY_TOOLS_OPTIONS_H
 
@@ -7,9 +7,12 @@
 
 #include "plugin/core/call.h"
 
-enum { EXIT_USAGE = 2, MOST_LISTED = 32, MOST_RUNS = 1000 };
+enum { MOST_LISTED = 32, MOST_RUNS = 1000 };
 
-enum command { COMMAND_BENCH, COMMAND_TUNE };
+enum command { COMMAND_BENCH, COMMAND_TUNE, COMMAND_DOCTOR, COMMANDS };
+
+/* What lamprey/measure tells the doctor, followed by a number. */
+#define DOCTOR_VERDICT "right, and served on each rank: "
 
 /* The first three are timed for each size. */
 enum mode { MODE_GRAPH, MODE_MIXED, MODE_EAGER, MODE_SETUP, MODES };
@@ -40,7 +43,7 @@ struct options {
     bool force;
 };
 
-/* Exits after --help, --version or a mistake. */
+/* Exits after --help or a mistake. */
 struct options options_parse(int argc, char **argv);
 
 /* False if only set-up is measured. */

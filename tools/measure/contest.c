@@ -1,6 +1,7 @@
 #include "tools/measure/contest.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tools/command/complain.h"
@@ -116,9 +117,9 @@ static void close_plugins_comm(const struct contest *contest) {
                 lamprey_limits_route(&stats.limits, type, sizes->items[size]) < LAMPREY_ALGORITHMS)
                 eligible += contest->issued[type][size];
     if (stats.max_bytes == 0 || stats.fast != eligible)
-        complain(EXIT_FAILURE,
-                 "the plugin did not serve its calls, so there is nothing to compare:\n%s",
-                 stats.line);
+        complain(EXIT_FAILURE, "the plugin did not serve its calls: %s",
+                 stats.line + strlen("lamprey: "));
+    contest->series->served = stats.fast;
     contest->series->is_deterministic = settings.deterministic;
     contest->series->limits = stats.limits;
 }

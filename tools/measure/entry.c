@@ -4,16 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/command/beside.h"
 #include "tools/command/complain.h"
+#include "tools/command/layout.h"
 #include "tools/measure/labels.h"
 #include "tools/support/gpu.h"
 #include "tools/support/require.h"
 #include "tools/support/world_fork.h"
-
-#define PLUGIN "libnccl-tuner-lamprey.so"
-
-enum { NCCL_FOR_PLUGIN = 22803, NCCL_FOR_SHARING = 23000 };
 
 static void describe_hardware(struct trial *trial) {
     CUdevice device;
@@ -40,7 +36,7 @@ static void require_nccl(const struct trial *trial, int least, const char *what)
     if (trial->nccl >= least)
         return;
     if (world.rank == 0)
-        lamprey_report("%s NCCL %s or later, and this is %s; put a newer one on LD_LIBRARY_PATH",
+        lamprey_report("%s NCCL %s or later, and this is %s; name a newer one in LAMPREY_NCCL",
                        what, label_nccl(least).text, label_nccl(trial->nccl).text);
     world_barrier();
     exit(EXIT_FAILURE);
@@ -58,17 +54,15 @@ static void share_gpus(const struct trial *trial) {
 
 static void choose_tuner(bool uses_plugin) {
     const char *tuner = getenv("NCCL_TUNER_PLUGIN");
-    const bool is_ours = tuner != NULL && strstr(basename(tuner), "lamprey") != NULL;
+    const bool is_ours = tuner != NULL && layout_is_our_tuner(tuner);
     if (!uses_plugin) {
-        if (dlopen(PLUGIN, RTLD_LAZY | RTLD_NOLOAD) != NULL)
+        if (dlopen(PLUGIN_FILE, RTLD_LAZY | RTLD_NOLOAD) != NULL)
             complain(EXIT_FAILURE, "take Lamprey out of LD_PRELOAD, or NCCL cannot be timed alone");
         if (is_ours)
             unsetenv("NCCL_TUNER_PLUGIN");
         return;
     }
-    const char *plugin = beside_program("../" PLUGIN);
-    if (plugin == NULL)
-        complain(EXIT_FAILURE, PLUGIN " is not in the library folder");
+    const char *plugin = layout_require(PLUGIN_FILE, EXIT_FAILURE);
     if (tuner != NULL && tuner[0] != '\0' && !is_ours)
         setenv("LAMPREY_NEXT_TUNER", tuner, 0);
     setenv("NCCL_TUNER_PLUGIN", plugin, 1);

@@ -1,14 +1,5 @@
 #include "tools/measure/labels.h"
 
-#include <stdio.h>
-
-struct lamprey_label label_nccl(int version) {
-    struct lamprey_label label;
-    snprintf(label.text, sizeof label.text, "%d.%d.%d", version / 10000, version / 100 % 100,
-             version % 100);
-    return label;
-}
-
 const char *label_contender(enum contender contender) {
     static const char *const names[FORCED] = {"stock NCCL", "NCCL at its best", "Lamprey"};
     return contender < FORCED ? names[contender] : lamprey_algorithms[contender - FORCED].name;

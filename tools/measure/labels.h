@@ -2,9 +2,8 @@
 #ifndef LAMPREY_TOOLS_LABELS_H
 #define LAMPREY_TOOLS_LABELS_H
 
+#include "tools/command/nccl_version.h"
 #include "tools/measure/trial.h"
-
-struct lamprey_label label_nccl(int version);
 
 const char *label_contender(enum contender contender);
 const char *label_mode(enum mode mode);

@@ -1,4 +1,4 @@
-/* lamprey/measure: the part of `lamprey bench` and `lamprey tune` that needs NCCL. */
+/* lamprey/measure: the part of `lamprey bench`, `tune` and `doctor` that needs NCCL. */
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -53,9 +53,19 @@ static void choose_outputs(const struct options *options, struct output outputs[
         require_writable(outputs[i].path);
 }
 
+static int check_for_doctor(const struct options *options, struct trial *trial) {
+    const struct launcher launcher = launcher_open(options);
+    if (!launcher_run(&launcher, (int)launcher.ranks.items[0], trial))
+        return EXIT_FAILURE;
+    printf(DOCTOR_VERDICT "%zu\n", trial->series[LAMPREY].served);
+    return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv) {
     static struct trial trials[LAMPREY_MAX_RANKS];
     const struct options options = options_parse(argc, argv);
+    if (options.command == COMMAND_DOCTOR)
+        return check_for_doctor(&options, &trials[0]);
     struct output outputs[2] = {0};
     choose_outputs(&options, outputs);
     const struct launcher launcher = launcher_open(&options);

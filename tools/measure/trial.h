@@ -24,6 +24,7 @@ struct figure {
 
 struct series {
     struct figure calls[LAMPREY_TYPES][TIMED_MODES][MOST_LISTED]; /* by place in the sizes */
+    size_t served; /* calls on each rank, by the plugin's count */
     bool is_deterministic;
     struct lamprey_limits limits; /* as the plugin reported them */
 };

@@ -120,9 +120,8 @@ CUresult GraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode 
                             size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
     LAMPREY_TRY(require_context(launch->func->context, "a kernel"));
     const auto args = copy_args(launch->kernelParams);
-    *node =
-        add_node(graph, {work_of(launch->func, args, launch->gridDimX, launch->blockDimX, false)},
-                 after, count);
+    *node = add_node(graph, {}, after, count);
+    (*node)->work = work_of(launch->func, args, launch->gridDimX, launch->blockDimX, false);
     (*node)->args = args;
     return CUDA_SUCCESS;
 }
