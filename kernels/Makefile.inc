@@ -4,6 +4,7 @@ kernel_sources = \
 	kernels/barrier_one_shot.cuh \
 	kernels/barrier_two_shot.cuh \
 	kernels/count_replay.cuh \
+	kernels/entries.cuh \
 	kernels/entry_points.cuh \
 	kernels/fatbin.cu \
 	kernels/lamport.cuh \
@@ -19,10 +20,15 @@ kernel_sources = \
 	kernels/stripes.cuh \
 	kernels/types.cuh \
 	kernels/wait.cuh \
-	kernels/words.cuh
+	kernels/words.cuh \
+	kernels/zero_copy.cu \
+	kernels/zero_copy.cuh \
+	kernels/zero_copy_entry_points.cuh \
+	kernels/zero_copy_one_shot.cuh \
+	kernels/zero_copy_two_shot.cuh
 
 EXTRA_DIST += $(kernel_sources)
-CLEANFILES += kernels/lamprey.fatbin
+CLEANFILES += kernels/lamprey.fatbin kernels/zero_copy.fatbin
 
 # Fused multiply-adds could differ from kernel to kernel.
 MAKE_FATBIN = $(NVCC) -std=c++17 -fmad=false --threads 0 -fatbin -Xfatbin -compress-all \
@@ -32,3 +38,7 @@ MAKE_FATBIN = $(NVCC) -std=c++17 -fmad=false --threads 0 -fatbin -Xfatbin -compr
 kernels/lamprey.fatbin: $(kernel_sources) config.h
 	$(AM_V_at)$(MKDIR_P) kernels
 	$(AM_V_GEN)$(MAKE_FATBIN) -o $@ $(top_srcdir)/kernels/fatbin.cu
+
+kernels/zero_copy.fatbin: $(kernel_sources) config.h
+	$(AM_V_at)$(MKDIR_P) kernels
+	$(AM_V_GEN)$(MAKE_FATBIN) -o $@ $(top_srcdir)/kernels/zero_copy.cu

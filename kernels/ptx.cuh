@@ -111,6 +111,11 @@ LAMPREY_DEVICE void load_shared(bool wanted, uint64_t address, Pack &pack) {
     }
 }
 
+// From any rank's scratch. A barrier orders it against that rank's stores.
+LAMPREY_DEVICE void load_pulled(bool wanted, uint64_t address, Pack &pack) {
+    load_shared<uint32_t>(wanted, address, pack);
+}
+
 // Pairs with load_shared on the rank that owns the slot.
 template <typename Word>
 LAMPREY_DEVICE void store_shared(bool wanted, uint64_t address, Pack pack) {

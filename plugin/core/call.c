@@ -19,7 +19,7 @@ const char *const lamprey_op_names[LAMPREY_OPS + 1] = {
     [LAMPREY_SUM] = "sum",         [LAMPREY_PRODUCT] = "product", [LAMPREY_MINIMUM] = "minimum",
     [LAMPREY_MAXIMUM] = "maximum", [LAMPREY_AVERAGE] = "average", [LAMPREY_OPS] = "custom op"};
 
-const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALGORITHMS] = {
+const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALL_ALGORITHMS] = {
     [LAMPREY_LAMPORT_ONE_SHOT] = {"lamport-one-shot", "lamport_one_shot", LAMPREY_LAMPORT_THREADS,
                                   LAMPREY_BANKS, .is_lamport = true},
     [LAMPREY_LAMPORT_TWO_SHOT] = {"lamport-two-shot", "lamport_two_shot", LAMPREY_LAMPORT_THREADS,
@@ -28,4 +28,15 @@ const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALGORITHMS] = {
                                   LAMPREY_BANKS, .is_two_shot = false},
     [LAMPREY_BARRIER_TWO_SHOT] = {"barrier-two-shot", "barrier_two_shot", LAMPREY_BARRIER_THREADS,
                                   LAMPREY_BANKS, .is_two_shot = true},
+    [LAMPREY_ZERO_COPY_ONE_SHOT] = {"zero-copy-one-shot", "zero_copy_one_shot",
+                                    LAMPREY_BARRIER_THREADS, 0, .is_two_shot = false},
+    [LAMPREY_ZERO_COPY_TWO_SHOT] = {"zero-copy-two-shot", "zero_copy_two_shot",
+                                    LAMPREY_BARRIER_THREADS, 0, .is_two_shot = true},
 };
+
+const enum lamprey_type lamprey_types_by_number[LAMPREY_TYPES] = {
+    LAMPREY_I8,  LAMPREY_U8,  LAMPREY_I32, LAMPREY_U32,  LAMPREY_I64,  LAMPREY_U64,
+    LAMPREY_F16, LAMPREY_F32, LAMPREY_F64, LAMPREY_BF16, LAMPREY_E4M3, LAMPREY_E5M2};
+
+const enum lamprey_op lamprey_ops_by_number[LAMPREY_OPS] = {
+    LAMPREY_SUM, LAMPREY_PRODUCT, LAMPREY_MAXIMUM, LAMPREY_MINIMUM, LAMPREY_AVERAGE};

@@ -38,7 +38,11 @@ enum lamprey_algorithm {
     LAMPREY_LAMPORT_TWO_SHOT,
     LAMPREY_BARRIER_ONE_SHOT,
     LAMPREY_BARRIER_TWO_SHOT,
-    LAMPREY_ALGORITHMS
+    LAMPREY_ALGORITHMS,
+    /* No message is routed to these: they are for inputs that lie in the team's buffer. */
+    LAMPREY_ZERO_COPY_ONE_SHOT = LAMPREY_ALGORITHMS,
+    LAMPREY_ZERO_COPY_TWO_SHOT,
+    LAMPREY_ALL_ALGORITHMS
 };
 
 struct lamprey_algorithm_traits {
@@ -50,10 +54,14 @@ struct lamprey_algorithm_traits {
     bool is_two_shot;
 };
 
-extern const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALGORITHMS];
+extern const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALL_ALGORITHMS];
 
 /* The last is for any that the program has made. */
 extern const char *const lamprey_op_names[LAMPREY_OPS + 1];
+
+/* By the numbers that NCCL and include/lamprey.h give them. */
+extern const enum lamprey_type lamprey_types_by_number[LAMPREY_TYPES];
+extern const enum lamprey_op lamprey_ops_by_number[LAMPREY_OPS];
 
 struct lamprey_call {
     const void *input;

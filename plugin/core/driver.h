@@ -9,6 +9,7 @@
 
 /* Each function with the version of its signature. All exist in a CUDA 12.0 driver. */
 #define LAMPREY_DRIVER_FUNCTIONS(X)                                                                \
+    X(Init, 2000)                                                                                  \
     X(DriverGetVersion, 2020)                                                                      \
     X(GetErrorName, 6000)                                                                          \
     X(CtxGetCurrent, 4000)                                                                         \
@@ -22,11 +23,15 @@
     X(DeviceGetUuid, 11040)                                                                        \
     X(DeviceGetAttribute, 2000)                                                                    \
     X(DeviceCanAccessPeer, 4000)                                                                   \
+    X(DevicePrimaryCtxRetain, 7000)                                                                \
+    X(DevicePrimaryCtxRelease, 11000)                                                              \
     X(LibraryLoadData, 12000)                                                                      \
     X(LibraryGetKernel, 12000)                                                                     \
     X(KernelGetFunction, 12000)                                                                    \
     X(FuncGetAttribute, 2020)                                                                      \
     X(LaunchKernelEx, 11060)                                                                       \
+    X(MemAlloc, 3020)                                                                              \
+    X(MemFree, 3020)                                                                               \
     X(MemGetAllocationGranularity, 10020)                                                          \
     X(MemCreate, 10020)                                                                            \
     X(MemRelease, 10020)                                                                           \

@@ -85,7 +85,7 @@ enum lamprey_algorithm lamprey_limits_route(const struct lamprey_limits *limits,
     return algorithm;
 }
 
-size_t lamprey_limits_largest_of(const struct lamprey_limits *limits, enum lamprey_type type) {
+static size_t largest_of(const struct lamprey_limits *limits, enum lamprey_type type) {
     size_t largest = 0;
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
         const size_t limit = limit_for(limits, algorithm, type);
@@ -94,7 +94,17 @@ size_t lamprey_limits_largest_of(const struct lamprey_limits *limits, enum lampr
     return largest;
 }
 
+size_t lamprey_limits_piece(const struct lamprey_limits *limits, enum lamprey_type type,
+                            size_t count) {
+    const size_t most = largest_of(limits, type) / lamprey_types[type].bytes;
+    const size_t per_pack = LAMPREY_PACK_BYTES / lamprey_types[type].bytes;
+    if (count <= most)
+        return count;
+    /* Whole packs where the limit allows, so that the next piece is as aligned as this one. */
+    return most < per_pack ? most : most - most % per_pack;
+}
+
 size_t lamprey_limits_largest(const struct lamprey_limits *limits) {
     /* Every algorithm takes floats, to its full limit. */
-    return lamprey_limits_largest_of(limits, LAMPREY_F32);
+    return largest_of(limits, LAMPREY_F32);
 }

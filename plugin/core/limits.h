@@ -21,7 +21,9 @@ void lamprey_limits_apply(struct lamprey_limits *limits, const struct lamprey_se
 enum lamprey_algorithm lamprey_limits_route(const struct lamprey_limits *limits,
                                             enum lamprey_type type, size_t bytes);
 
-size_t lamprey_limits_largest_of(const struct lamprey_limits *limits, enum lamprey_type type);
+/* How many of `count` elements the next kernel takes, of a message that goes in pieces. */
+size_t lamprey_limits_piece(const struct lamprey_limits *limits, enum lamprey_type type,
+                            size_t count);
 
 /* Of any type. */
 size_t lamprey_limits_largest(const struct lamprey_limits *limits);

@@ -21,13 +21,13 @@ static size_t tiles_per_slot(const struct lamprey_algorithm_traits *traits, int 
     return lamprey_divide_up(bytes, tile_bytes(traits) * (traits->is_two_shot ? (size_t)ranks : 1));
 }
 
-static void add_region(struct lamprey_plan *plan, enum lamprey_algorithm algorithm) {
+static void add_region(struct lamprey_plan *plan, enum lamprey_algorithm algorithm,
+                       size_t largest_message, size_t slots) {
     const struct lamprey_algorithm_traits *traits = &lamprey_algorithms[algorithm];
     struct lamprey_region *region = &plan->regions[algorithm];
-    region->slot_bytes =
-        tiles_per_slot(traits, plan->ranks, plan->limits.bytes[algorithm]) * tile_bytes(traits);
+    region->slot_bytes = tiles_per_slot(traits, plan->ranks, largest_message) * tile_bytes(traits);
     region->offset = plan->scratch_bytes;
-    region->bytes = LAMPREY_CONTROL_BYTES + region->slot_bytes * traits->banks * plan->ranks;
+    region->bytes = LAMPREY_CONTROL_BYTES + region->slot_bytes * slots;
     plan->scratch_bytes += region->bytes;
 }
 
@@ -51,7 +51,27 @@ void lamprey_plan_make(int ranks, struct lamprey_hardware hardware,
                                   .has_fp8 = hardware.generation >= HOPPER};
     for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++)
         if (limits->bytes[algorithm] != 0)
-            add_region(plan, algorithm);
+            add_region(plan, algorithm, limits->bytes[algorithm],
+                       (size_t)lamprey_algorithms[algorithm].banks * ranks);
+}
+
+void lamprey_plan_add_buffer(struct lamprey_plan *plan, size_t bytes, enum lamprey_link link) {
+    if (bytes != 0 && link != LAMPREY_LINK_PCIE) {
+        add_region(plan, LAMPREY_ZERO_COPY_ONE_SHOT, 0, 0);
+        if (lamprey_plan_zero_copy(plan, bytes) == LAMPREY_ZERO_COPY_TWO_SHOT)
+            add_region(plan, LAMPREY_ZERO_COPY_TWO_SHOT, bytes, 1);
+    }
+    plan->buffer_offset = plan->scratch_bytes;
+    plan->buffer_bytes = bytes;
+    /* A message's last pack is pulled whole. */
+    plan->scratch_bytes += lamprey_divide_up(bytes, LAMPREY_PACK_BYTES) * LAMPREY_PACK_BYTES;
+}
+
+/* They move the same bytes as the barrier algorithms, and so change over at the same size. */
+enum lamprey_algorithm lamprey_plan_zero_copy(const struct lamprey_plan *plan, size_t bytes) {
+    return plan->ranks == 2 || bytes <= plan->limits.bytes[LAMPREY_BARRIER_ONE_SHOT]
+               ? LAMPREY_ZERO_COPY_ONE_SHOT
+               : LAMPREY_ZERO_COPY_TWO_SHOT;
 }
 
 /* A thread's work grows with the rank count, so fewer keep the links just as full. */

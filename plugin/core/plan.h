@@ -13,7 +13,9 @@ struct lamprey_region {
 /* Made only from what all ranks agreed on, so equal on all of them. */
 struct lamprey_plan {
     struct lamprey_limits limits;
-    struct lamprey_region regions[LAMPREY_ALGORITHMS];
+    struct lamprey_region regions[LAMPREY_ALL_ALGORITHMS];
+    size_t buffer_offset; /* of the buffer that the program writes, after all regions */
+    size_t buffer_bytes;
     size_t scratch_bytes;
     int ranks;
     unsigned room; /* see struct lamprey_hardware */
@@ -36,6 +38,12 @@ unsigned lamprey_plan_room(int multiprocessors, int sharers);
 
 void lamprey_plan_make(int ranks, struct lamprey_hardware hardware,
                        const struct lamprey_limits *limits, struct lamprey_plan *plan);
+
+/* Adds a buffer of at most 1 GiB, and the zero-copy algorithms unless `link` is for pushes only. */
+void lamprey_plan_add_buffer(struct lamprey_plan *plan, size_t bytes, enum lamprey_link link);
+
+/* Where the plan has those algorithms: the one for this much of the buffer. */
+enum lamprey_algorithm lamprey_plan_zero_copy(const struct lamprey_plan *plan, size_t bytes);
 
 struct lamprey_grid lamprey_plan_grid(const struct lamprey_plan *plan,
                                       enum lamprey_algorithm algorithm, enum lamprey_type type,

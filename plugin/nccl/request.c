@@ -2,37 +2,23 @@
 
 #include "plugin/nccl/api.h"
 
-static const enum lamprey_type types[] = {
-    [ncclInt8] = LAMPREY_I8,         [ncclUint8] = LAMPREY_U8,        [ncclInt32] = LAMPREY_I32,
-    [ncclUint32] = LAMPREY_U32,      [ncclInt64] = LAMPREY_I64,       [ncclUint64] = LAMPREY_U64,
-    [ncclFloat8e4m3] = LAMPREY_E4M3, [ncclFloat8e5m2] = LAMPREY_E5M2, [ncclFloat16] = LAMPREY_F16,
-    [ncclBfloat16] = LAMPREY_BF16,   [ncclFloat32] = LAMPREY_F32,     [ncclFloat64] = LAMPREY_F64};
-
-static const enum lamprey_op ops[] = {[ncclSum] = LAMPREY_SUM,
-                                      [ncclProd] = LAMPREY_PRODUCT,
-                                      [ncclMin] = LAMPREY_MINIMUM,
-                                      [ncclMax] = LAMPREY_MAXIMUM,
-                                      [ncclAvg] = LAMPREY_AVERAGE};
+static const enum lamprey_type *const types = lamprey_types_by_number;
+static const enum lamprey_op *const ops = lamprey_ops_by_number;
 
 /* Beyond the tables lie user-made operations, invalid values and those of later NCCLs. */
 static bool has_known_type(const struct lamprey_request *request) {
-    return (size_t)request->type < sizeof types / sizeof types[0];
+    return (size_t)request->type < LAMPREY_TYPES;
 }
 
 bool lamprey_request_describe(const struct lamprey_request *request,
                               struct lamprey_arguments *arguments) {
     if (!has_known_type(request) || (int)request->op < 0)
         return false;
-    *arguments = (struct lamprey_arguments){
-        request->count, types[request->type],
-        (size_t)request->op < sizeof ops / sizeof ops[0] ? ops[request->op] : LAMPREY_OPS};
+    *arguments = (struct lamprey_arguments){request->count, types[request->type],
+                                            (size_t)request->op < LAMPREY_OPS ? ops[request->op]
+                                                                              : LAMPREY_OPS};
     /* The buffers can differ between ranks, but no call with a null one completes on NCCL. */
     return request->count > 0 && request->input != NULL && request->output != NULL;
-}
-
-/* The most elements that one kernel takes. */
-static size_t most_count(const struct lamprey_comm *comm, enum lamprey_type type) {
-    return lamprey_limits_largest_of(&comm->limits, type) / lamprey_types[type].bytes;
 }
 
 static enum lamprey_path path_of(const struct lamprey_request *request, size_t bytes,
@@ -50,8 +36,9 @@ static enum lamprey_path path_of(const struct lamprey_request *request, size_t b
         lamprey_limits_route(&comm->limits, arguments.type, bytes);
     if (algorithm < LAMPREY_ALGORITHMS)
         return (enum lamprey_path)algorithm;
-    return comm->is_deterministic && most_count(comm, arguments.type) > 0 ? LAMPREY_IN_PIECES
-                                                                          : LAMPREY_TOO_LARGE;
+    return comm->is_deterministic && lamprey_limits_piece(&comm->limits, arguments.type, 1) != 0
+               ? LAMPREY_IN_PIECES
+               : LAMPREY_TOO_LARGE;
 }
 
 void lamprey_request_classify(struct lamprey_request *request, const struct lamprey_comm *comm) {
@@ -68,12 +55,8 @@ struct lamprey_request lamprey_request_take_piece(struct lamprey_request *rest,
     const enum lamprey_type type = types[rest->type];
     const size_t element = lamprey_types[type].bytes;
     struct lamprey_request piece = *rest;
-    const size_t most = rest->path == LAMPREY_IN_PIECES ? most_count(comm, type) : rest->count;
-    if (rest->count > most) {
-        /* Whole packs where the limit allows, so that the next piece is as aligned as this one. */
-        const size_t per_pack = LAMPREY_PACK_BYTES / element;
-        piece.count = most < per_pack ? most : most - most % per_pack;
-    }
+    if (rest->path == LAMPREY_IN_PIECES)
+        piece.count = lamprey_limits_piece(&comm->limits, type, rest->count);
     rest->input = (const char *)rest->input + piece.count * element;
     rest->output = (char *)rest->output + piece.count * element;
     rest->count -= piece.count;

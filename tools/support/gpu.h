@@ -9,11 +9,7 @@
 
 /* What programs need beyond the plugin's own functions. */
 #define GPU_CLIENT_FUNCTIONS(X)                                                                    \
-    X(Init, 2000)                                                                                  \
-    X(DevicePrimaryCtxRetain, 7000)                                                                \
     X(CtxSetCurrent, 4000)                                                                         \
-    X(MemAlloc, 3020)                                                                              \
-    X(MemFree, 3020)                                                                               \
     X(MemAllocHost, 3020)                                                                          \
     X(MemHostAlloc, 2020)                                                                          \
     X(MemFreeHost, 2000)                                                                           \

@@ -78,6 +78,10 @@ CUresult DevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     return CUDA_SUCCESS;
 }
 
+CUresult DevicePrimaryCtxRelease(CUdevice device) {
+    return check_device(device);
+}
+
 CUresult CtxGetCurrent(CUcontext *context) {
     *context = current_context();
     return CUDA_SUCCESS;

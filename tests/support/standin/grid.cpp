@@ -338,6 +338,16 @@ void store_release(uint64_t address, uint32_t value) {
         __atomic_store_n(word_at(address), value, __ATOMIC_RELEASE);
 }
 
+void load_pulled(bool wanted, uint64_t address, Pack &pack) {
+    if (!wanted)
+        return;
+    runner->sometimes_switch_out();
+    const bool is_remote = runner->check(address, sizeof pack, true).imported;
+    pack = *reinterpret_cast<const Pack *>(address);
+    if (is_remote && standin::has_fault("flip-pulled-bit"))
+        pack.word[0] ^= 1;
+}
+
 void store_relaxed(uint64_t address, uint32_t value) {
     runner->check(address, sizeof value, false);
     // Pairs with the host's load.

@@ -38,6 +38,7 @@ namespace lamprey {
 
 void await_earlier_kernels();
 void admit_next_kernel();
+void load_pulled(bool wanted, uint64_t address, Pack &pack);
 void store_relaxed(uint64_t address, uint32_t value);
 void count_up(bool wanted, uint64_t address);
 void yield_to_others();

@@ -38,4 +38,5 @@ inline void add_for_host(uint64_t address, uint64_t value) {
 
 #include "kernels/count_replay.cuh"
 #include "kernels/entry_points.cuh"
+#include "kernels/zero_copy_entry_points.cuh"
 #include "tools/measure/fillers.cuh"

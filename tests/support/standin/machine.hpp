@@ -6,7 +6,7 @@
 //   STANDIN_NAME     the GPUs' model (CPU stand-in)
 //   STANDIN_ARCH     the compute capability (90)
 //   STANDIN_FAULT    fail:FUNCTION, stall:FUNCTION, die:FUNCTION, drop-writes, flip-bit,
-//                    late-flip-bit (which spares the probe) or no-nvml
+//                    late-flip-bit (which spares the probe), flip-pulled-bit or no-nvml
 #pragma once
 
 #include <cuda.h>

@@ -1,0 +1,36 @@
+// What the zero-copy algorithms share. Each rank's input lies at the same place in its scratch,
+// where the program has written it, so nothing is staged: after a barrier, ranks pull.
+#pragma once
+
+#include "kernels/barrier.cuh"
+
+namespace lamprey {
+
+template <uint32_t kRanks>
+class PullRegion : public BarrierRegion<kRanks> {
+  public:
+    using BarrierRegion<kRanks>::BarrierRegion;
+
+    // Where the input lies, from the start of the region.
+    LAMPREY_DEVICE uint32_t input() const {
+        return uint32_t(this->args().input - this->args().own_region);
+    }
+
+    // Replaces the entry of `packs` of each rank that `has` one, this far from its region's start.
+    template <typename Has>
+    LAMPREY_DEVICE void pull(uint32_t offset, Has has, Pack (&packs)[LAMPREY_MAX_RANKS]) const {
+        this->for_each_rank([&](uint32_t rank, bool /*is_peer*/) {
+            load_pulled(rank < this->ranks() && has(rank), region_of(rank) + offset, packs[rank]);
+        });
+    }
+
+  private:
+    LAMPREY_DEVICE uint64_t region_of(uint32_t rank) const {
+        const lamprey_kernel_args &args = this->args();
+        if (rank == args.rank || rank >= this->ranks())
+            return args.own_region;
+        return args.peer_regions[rank - args.rank - 1 + (rank < args.rank ? this->ranks() : 0)];
+    }
+};
+
+} // namespace lamprey
