@@ -27,6 +27,8 @@ tests_races_libharness_a_SOURCES = \
 	tests/races/mutant.hpp \
 	tests/races/primitives.cpp \
 	tests/races/primitives.hpp \
+	tests/races/producer.cpp \
+	tests/races/producer.hpp \
 	tests/races/schedule.c \
 	tests/races/schedule.h \
 	tests/races/team.cpp \

@@ -7,6 +7,14 @@
 namespace races {
 namespace {
 
+lamprey_algorithm draw_algorithm(const Team &team, std::mt19937 &random) {
+    for (;;) {
+        const auto algorithm = lamprey_algorithm(random() % LAMPREY_ALL_ALGORITHMS);
+        if (team.has(algorithm))
+            return algorithm;
+    }
+}
+
 // How much of the message one thread's pack holds.
 size_t bytes_per_pack(const Call &call) {
     return LAMPREY_PACK_BYTES / lamprey_algorithm_spread(call.algorithm, call.type);
@@ -80,13 +88,15 @@ std::vector<Call> draw_calls(const Team &team, size_t count, uint32_t seed) {
     while (calls.size() < count) {
         // Banks are at risk only between calls of one algorithm that nothing else separates.
         if (calls.empty() || random() % 3 == 0)
-            call.algorithm = lamprey_algorithm(random() % LAMPREY_ALGORITHMS);
+            call.algorithm = draw_algorithm(team, random);
         do
             call.type = kTypes[random() % std::size(kTypes)];
         while (!lamprey_algorithm_takes(call.algorithm, call.type));
         call.bytes = draw_bytes(team, call, random);
         call.is_generic = random() % 4 == 0;
         call.salt = random();
+        if (!calls.empty() && calls.back().algorithm == LAMPREY_ZERO_COPY_ONE_SHOT)
+            calls.back().rests_on_assumption = lamprey_algorithms[call.algorithm].is_lamport;
         calls.push_back(call);
     }
     return calls;

@@ -13,7 +13,13 @@ struct Call {
     size_t bytes;
     bool is_generic; // even if a kernel is built for this rank count
     uint32_t salt;   // for its inputs
+    // A zero-copy one-shot with a Lamport call next: PTX does not order its pulls before a rewrite.
+    bool rests_on_assumption;
 };
+
+inline bool is_zero_copy(lamprey_algorithm algorithm) {
+    return algorithm >= LAMPREY_ALGORITHMS;
+}
 
 std::vector<Call> draw_calls(const Team &team, size_t count, uint32_t seed);
 

@@ -16,6 +16,7 @@ struct Launch {
     const Columns *columns;
     size_t region_bytes;
     bool is_lamport;
+    bool hides_pulls; // from ThreadSanitizer
 };
 
 // Orders what its threads did before it against what they do after it, and nothing more.

@@ -7,6 +7,8 @@
 #include "kernels/barrier_two_shot.cuh"
 #include "kernels/lamport_one_shot.cuh"
 #include "kernels/lamport_two_shot.cuh"
+#include "kernels/zero_copy_one_shot.cuh"
+#include "kernels/zero_copy_two_shot.cuh"
 
 namespace races {
 namespace {
@@ -21,6 +23,10 @@ Kernel instance_of(lamprey_algorithm algorithm) {
         return lamprey::lamport_one_shot<Type, kRanks>;
     if (algorithm == LAMPREY_BARRIER_ONE_SHOT)
         return lamprey::barrier_one_shot<Type, kRanks>;
+    if (algorithm == LAMPREY_ZERO_COPY_ONE_SHOT)
+        return lamprey::zero_copy_one_shot<Type, kRanks>;
+    if (algorithm == LAMPREY_ZERO_COPY_TWO_SHOT)
+        return lamprey::zero_copy_two_shot<Type, kRanks>;
     return lamprey::barrier_two_shot<Type, kRanks>;
 }
 

@@ -9,11 +9,12 @@
 
 #include "tests/races/calls.hpp"
 #include "tests/races/mutant.hpp"
+#include "tests/races/producer.hpp"
 
 namespace races {
 namespace {
 
-constexpr size_t kCalls = 48;
+constexpr size_t kCalls = 72;
 
 Team *stoppable_team;
 
@@ -31,13 +32,20 @@ void run_rank(Team &team, uint32_t rank, Gpu &gpu, const std::vector<Call> &call
     std::mt19937 random(seed * LAMPREY_MAX_RANKS + rank);
     const uint64_t inputs = allocate(Team::kMostBytes + LAMPREY_PACK_BYTES);
     const uint64_t outputs = allocate(Team::kMostBytes + LAMPREY_PACK_BYTES);
+    Producer producer(team, rank);
     for (size_t number = 0; number < calls.size(); number++) {
         const Call &call = calls[number];
         const auto skew = [&] { return random() % 4 == 0 ? lamprey_types[call.type].bytes : 0; };
         Launch launch = team.prepare(rank, call.algorithm, call.type, call.bytes);
         launch.kernel = find_kernel(call.algorithm, call.type, call.is_generic ? 0 : team.ranks());
-        launch.args.input = inputs + skew();
-        launch.args.output = random() % 2 == 0 ? launch.args.input : outputs + skew();
+        launch.hides_pulls = call.rests_on_assumption;
+        if (is_zero_copy(call.algorithm)) {
+            launch.args.input = producer.input(call);
+            launch.args.output = producer.spare_range().value_or(outputs) + skew();
+        } else {
+            launch.args.input = inputs + skew();
+            launch.args.output = random() % 2 == 0 ? launch.args.input : outputs + skew();
+        }
 
         write_input(team, call, rank, launch.args.input);
         gpu.run(launch);
@@ -45,6 +53,7 @@ void run_rank(Team &team, uint32_t rank, Gpu &gpu, const std::vector<Call> &call
             return;
         if (const std::optional<size_t> wrong = find_wrong_element(team, call, launch.args.output))
             fail_sum(rank, number, call, *wrong);
+        producer.complete(call);
     }
 }
 

@@ -1,4 +1,4 @@
-// The one fault that a run injects. mutate.sh and the primitives ask for each by name.
+// The one fault that a run injects. mutate.sh and the harness ask for each by name.
 #pragma once
 
 #include <string_view>

@@ -42,3 +42,9 @@ is_behind='int32_t(load_acquire(flag) - step) < 0'
 plant awaits-exact-step barrier.cuh "$is_behind" 'load_acquire(flag) != step'
 plant signed-steps barrier.cuh "$is_behind" 'int32_t(load_acquire(flag)) < int32_t(step)'
 plant unsigned-steps barrier.cuh "$is_behind" 'load_acquire(flag) < step'
+
+# The block still meets, or the race that is caught would be on its own state.
+alone='!block_any(false)'
+plant pulls-at-once zero_copy_one_shot.cuh 'region.barrier(state.epoch + 1)' "$alone"
+plant pulls-tiles-at-once zero_copy_two_shot.cuh 'region.barrier(state.epoch + 1)' "$alone"
+plant pulls-results-at-once zero_copy_two_shot.cuh 'region.barrier(state.epoch + 2)' "$alone"

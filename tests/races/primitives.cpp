@@ -1,5 +1,6 @@
 // A barrier algorithm's slots are plain memory here, so only its flags and block barriers can order
 // them. Lamport's are relaxed atomics, which order nothing: its faults show as sums and stalls.
+// Pulled memory is plain too, but for the pulls that only the assumption orders before a rewrite.
 #include "tests/races/primitives.hpp"
 
 #include <optional>
@@ -35,7 +36,20 @@ void store_word(uint64_t address, uint64_t value) {
     __atomic_store_n(reinterpret_cast<Word *>(address), Word(value), __ATOMIC_RELAXED);
 }
 
+// Word by word, since ThreadSanitizer would intercept a call of memcpy.
+__attribute__((no_sanitize("thread"))) Pack load_unseen(uint64_t address) {
+    const auto *words = reinterpret_cast<const volatile uint32_t *>(address);
+    return {{words[0], words[1], words[2], words[3]}};
+}
+
 } // namespace
+
+Pack pull(uint64_t address) {
+    if (!running.launch->hides_pulls)
+        return lamprey::load_private<Pack>(address);
+    schedule_sometimes_switch();
+    return load_unseen(address);
+}
 
 template <typename Word>
 Pack load_slot(uint64_t address) {

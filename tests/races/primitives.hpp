@@ -15,6 +15,8 @@ lamprey::Pack load_slot(uint64_t address);
 template <typename Word>
 void store_slot(uint64_t address, lamprey::Pack pack);
 
+lamprey::Pack pull(uint64_t address);
+
 } // namespace races
 
 namespace lamprey {
@@ -42,6 +44,11 @@ template <typename Word>
 void load_shared(bool wanted, uint64_t address, Pack &pack) {
     if (wanted)
         pack = races::load_slot<Word>(address);
+}
+
+inline void load_pulled(bool wanted, uint64_t address, Pack &pack) {
+    if (wanted)
+        pack = races::pull(address);
 }
 
 template <typename Word>

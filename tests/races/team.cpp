@@ -52,18 +52,28 @@ Team::Team(uint32_t ranks, unsigned room, uint32_t epoch, uint32_t seed) {
     hardware.room = room;
     const lamprey_limits limits = choose_limits(ranks, hardware);
     lamprey_plan_make(static_cast<int>(ranks), hardware, &limits, &plan_);
+    lamprey_plan_add_buffer(&plan_, 2 * kRangeBytes, LAMPREY_LINK_NVLINK);
     std::generate_n(scratch_, ranks, [this] { return allocate(plan_.scratch_bytes); });
 
-    for (int index = 0; index < LAMPREY_ALGORITHMS; index++) {
+    for (int index = 0; index < LAMPREY_ALL_ALGORITHMS; index++) {
         const auto algorithm = lamprey_algorithm(index);
         columns_.emplace_back(algorithm, ranks, seed);
-        for (uint32_t rank = 0; rank < ranks; rank++) {
+        for (uint32_t rank = 0; rank < ranks && has(algorithm); rank++) {
             if (lamprey_algorithms[algorithm].is_lamport)
                 initialise_lamport(region(rank, algorithm), plan_.regions[algorithm].bytes, epoch);
             else
                 initialise_barrier(region(rank, algorithm), epoch);
         }
     }
+}
+
+// A zero-copy algorithm has the grids of its barrier counterpart.
+size_t Team::limit(lamprey_algorithm algorithm) const {
+    if (algorithm == LAMPREY_ZERO_COPY_ONE_SHOT)
+        return plan_.limits.bytes[LAMPREY_BARRIER_ONE_SHOT];
+    if (algorithm == LAMPREY_ZERO_COPY_TWO_SHOT)
+        return plan_.limits.bytes[LAMPREY_BARRIER_TWO_SHOT];
+    return plan_.limits.bytes[algorithm];
 }
 
 Launch Team::prepare(uint32_t rank, lamprey_algorithm algorithm, lamprey_type type, size_t bytes) {

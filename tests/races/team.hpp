@@ -11,6 +11,8 @@ uint64_t allocate(size_t bytes);
 class Team {
   public:
     static constexpr size_t kMostBytes = 1 << 20;
+    // The buffer is two ranges, each this much longer than the largest message.
+    static constexpr size_t kSparePacks = 1024;
 
     // Every barrier epoch, flag and Lamport state word starts at `epoch`, which must be even.
     Team(uint32_t ranks, unsigned room, uint32_t epoch, uint32_t seed);
@@ -19,8 +21,14 @@ class Team {
         return static_cast<uint32_t>(plan_.ranks);
     }
 
-    size_t limit(lamprey_algorithm algorithm) const {
-        return plan_.limits.bytes[algorithm];
+    bool has(lamprey_algorithm algorithm) const {
+        return plan_.regions[algorithm].bytes != 0;
+    }
+
+    size_t limit(lamprey_algorithm algorithm) const;
+
+    uint64_t range(uint32_t rank, uint32_t which) const {
+        return scratch_[rank] + plan_.buffer_offset + which * kRangeBytes;
     }
 
     const Columns &columns(lamprey_algorithm algorithm) const {
@@ -36,6 +44,8 @@ class Team {
     bool has_given_up() const;
 
   private:
+    static constexpr size_t kRangeBytes = kMostBytes + kSparePacks * LAMPREY_PACK_BYTES;
+
     uint64_t region(uint32_t rank, lamprey_algorithm algorithm) const {
         return scratch_[rank] + plan_.regions[algorithm].offset;
     }
