@@ -75,7 +75,7 @@ active [RANKS] proctype block() {
     byte step, owners;
     do
     :: atomic {
-            begin_call();
+            begin_call(owners);
             step = AFTER(step);
             scatter(BANK, TAG);
             release()

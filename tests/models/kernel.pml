@@ -1,12 +1,8 @@
 /*
- * What the kernels' models share: an endless series of calls, and the slots that pushes travel to.
- * A model sets BANKS first. Each rank is a process, and stands for one thread of its kernels.
+ * What the staged kernels' models share: the calls' sizes, and the slots that pushes travel to.
+ * A model sets BANKS first. A rank's process stands for one thread of its kernels.
  */
-#include "common.pml"
-
-#define rank _pid
-#define NEXT ((rank + 1) % RANKS)
-#define PREVIOUS ((rank + 2) % RANKS)
+#include "calls.pml"
 
 /*
  * A call's size, as one thread sees it: the ranks below `owners` reduce a pack at this thread's
@@ -14,27 +10,15 @@
  */
 #define IS_OWNER(who) ((who) < owners)
 
-/* Two, so that nothing but the protocol keeps a rank from call n + 2 while a peer is in n. */
-chan sizes[RANKS] = [2] of { byte };
-
-/* The first rank to reach a call picks its size for all. */
-inline begin_call() {
+inline choose_call(size) {
     if
-    :: nempty(sizes[rank])
-    :: empty(sizes[rank]) && nfull(sizes[NEXT]) && nfull(sizes[PREVIOUS]) ->
-        if
-        :: owners = 0
+    :: size = 0
 #ifdef TWO_SHOT
-        :: owners = 1
-        :: owners = 2
+    :: size = 1
+    :: size = 2
 #endif
-        :: owners = RANKS
-        fi;
-        sizes[rank]!owners;
-        sizes[NEXT]!owners;
-        sizes[PREVIOUS]!owners
-    fi;
-    sizes[rank]?owners
+    :: size = RANKS
+    fi
 }
 
 #define SLOTS (RANKS * (RANKS - 1) * BANKS)

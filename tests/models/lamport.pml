@@ -70,7 +70,7 @@ active [RANKS] proctype thread() {
     byte calls, owners;
     do
     :: atomic {
-            begin_call();
+            begin_call(owners);
             scatter(SCATTER_BANK, TAG)
         };
         if
