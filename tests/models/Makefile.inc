@@ -6,4 +6,5 @@ EXTRA_DIST += \
 	tests/models/common.pml \
 	tests/models/kernel.pml \
 	tests/models/lamport.pml \
-	tests/models/spin.test
+	tests/models/spin.test \
+	tests/models/zero_copy.pml
