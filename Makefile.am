@@ -27,6 +27,7 @@ CLEANFILES =
 dist_doc_DATA = LICENSE README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = \
+	docs/api.md \
 	docs/architecture.md \
 	docs/arithmetic.md \
 	docs/building.md \
@@ -45,6 +46,7 @@ dist_manual_DATA = \
 
 EXTRA_DIST = \
 	examples/decoder.py \
+	examples/pipeline.c \
 	scripts/apt.sh \
 	scripts/nvidia_packages.py \
 	scripts/portable-build \
@@ -53,6 +55,7 @@ EXTRA_DIST = \
 
 include $(top_srcdir)/kernels/Makefile.inc
 include $(top_srcdir)/plugin/Makefile.inc
+include $(top_srcdir)/plugin/api/Makefile.inc
 include $(top_srcdir)/tools/Makefile.inc
 include $(top_srcdir)/tests/Makefile.inc
 
@@ -61,6 +64,7 @@ print-bindir:
 	@echo '$(bindir)'
 
 print-lint-flags:
-	@echo -D_GNU_SOURCE -I$(abs_top_srcdir) -I$(abs_top_builddir) $(NCCL_CPPFLAGS) $(CUDA_CPPFLAGS) \
+	@echo -D_GNU_SOURCE -I$(abs_top_srcdir) -I$(abs_top_srcdir)/include -I$(abs_top_builddir) \
+		$(NCCL_CPPFLAGS) $(CUDA_CPPFLAGS) \
 		$(MPI_CPPFLAGS) $(WARNINGS) '-DSOURCE_DIR="."' '-DBUILD_DIR="."' \
 		'-DLIBDIR_FROM_BINDIR="."' '-DNCCL_LIBDIR="."'

@@ -46,14 +46,6 @@ class BarrierRegion : public Region<LAMPREY_BARRIER_THREADS, kRanks> {
         return !block_any(stopped);
     }
 
-    // After a barrier that was stopped: a peer that comes later does not find this rank there.
-    LAMPREY_DEVICE void withdraw(uint32_t step) const {
-        const lamprey_kernel_args &args = this->args();
-        // Pairs with the peer's acquire in its barrier.
-        if (thread_index() + 1 < this->ranks())
-            store_release(args.peer_regions[thread_index()] + flag_offset(args.rank), step - 1);
-    }
-
     // Fills `packs` by rank, with `own` in this rank's place.
     LAMPREY_DEVICE void collect(uint32_t bank, uint32_t offset, Pack own,
                                 Pack (&packs)[LAMPREY_MAX_RANKS]) const {

@@ -24,7 +24,26 @@ class PullRegion : public BarrierRegion<kRanks> {
         });
     }
 
+    // After a barrier that was stopped. The program goes on and writes the input again, while a
+    // peer that has already seen this rank's flag can still come to pull it.
+    LAMPREY_DEVICE void abandon() const {
+        // Pairs with the acquire below, on the peer.
+        if (thread_index() + 1 < this->ranks())
+            store_release(mark_in(this->args().peer_regions[thread_index()]), 1);
+    }
+
+    // Call after storing what was pulled, which cannot be issued before the pulls have returned.
+    LAMPREY_DEVICE bool is_abandoned() const {
+        // Pairs with the release above, on any peer.
+        return load_acquire(mark_in(this->args().own_region)) != 0;
+    }
+
   private:
+    // One word for all blocks and both algorithms, a cache line after the count of calls.
+    LAMPREY_DEVICE uint64_t mark_in(uint64_t region) const {
+        return region - this->args().to_counter + sizeof(lamprey_block_control);
+    }
+
     LAMPREY_DEVICE uint64_t region_of(uint32_t rank) const {
         const lamprey_kernel_args &args = this->args();
         if (rank == args.rank || rank >= this->ranks())

@@ -27,8 +27,7 @@ LAMPREY_DEVICE void zero_copy_one_shot(const lamprey_kernel_args &args) {
     const bool met = region.barrier(state.epoch + 1);
     region.store_state(state.epoch + 1, !met);
     if (!met) {
-        // The program goes on and writes the input again, which a late peer must not reduce.
-        region.withdraw(state.epoch + 1);
+        region.abandon();
         return spoil_one_shot<LAMPREY_PACK_BYTES>(args);
     }
     region.admit_next();
@@ -50,6 +49,8 @@ LAMPREY_DEVICE void zero_copy_one_shot(const lamprey_kernel_args &args) {
                     args, first + turn * stride,
                     reduce_in_rank_order<Type, kRanks>(packs[turn], region.ranks(), args.op));
     }
+    if (region.is_abandoned())
+        spoil_one_shot<LAMPREY_PACK_BYTES>(args);
 }
 
 } // namespace lamprey

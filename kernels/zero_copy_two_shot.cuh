@@ -41,8 +41,10 @@ LAMPREY_DEVICE void zero_copy_two_shot(const lamprey_kernel_args &args) {
         met = region.barrier(state.epoch + 2);
     }
     region.store_state(state.epoch + 2, !met);
-    if (!met)
+    if (!met) {
+        region.abandon();
         return spoil_two_shot<LAMPREY_BARRIER_THREADS>(args);
+    }
 
     stripes.for_each([&](uint32_t slot) {
         Pack packs[LAMPREY_MAX_RANKS] = {};
@@ -52,6 +54,8 @@ LAMPREY_DEVICE void zero_copy_two_shot(const lamprey_kernel_args &args) {
         stripes.store_peers(slot, packs, store);
         return true;
     });
+    if (region.is_abandoned())
+        spoil_two_shot<LAMPREY_BARRIER_THREADS>(args);
 }
 
 } // namespace lamprey

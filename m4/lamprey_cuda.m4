@@ -1,6 +1,6 @@
 # LAMPREY_CUDA
 # Finds nvcc and the driver API's headers, and chooses the GPU architectures.
-# Sets NVCC, NVCCFLAGS, NVCC_ARCH_FLAGS and CUDA_CPPFLAGS.
+# Sets NVCC, NVCCFLAGS, NVCC_ARCH_FLAGS, CUDA_CPPFLAGS, and CUDART_LIBS for the example.
 AC_DEFUN([LAMPREY_CUDA], [
 AC_ARG_WITH([cuda],
   [AS_HELP_STRING([--with-cuda=DIR],
@@ -27,6 +27,10 @@ for cuda_include in "$cuda_home/include" "$cuda_home"/targets/*/include; do
     [CUDA_CPPFLAGS="-isystem $cuda_include -isystem $cuda_include/cccl"; break])
 done
 AC_SUBST([CUDA_CPPFLAGS])
+for cuda_libdir in "$cuda_home"/lib* "$cuda_home"/targets/*/lib; do
+  AS_IF([test -f "$cuda_libdir/libcudart_static.a"], [CUDART_LIBS=-L$cuda_libdir; break])
+done
+AC_SUBST([CUDART_LIBS], ["$CUDART_LIBS -lcudart_static -lrt"])
 
 AC_MSG_CHECKING([for the headers of CUDA 12.0 or later])
 saved_CPPFLAGS=$CPPFLAGS

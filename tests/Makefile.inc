@@ -4,7 +4,8 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 TEST_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export $(script_environment) REQUIRE_GPU='$(REQUIRE_GPU)' NVCC='$(NVCC)' \
-	NCCL_HOME='$(NCCL_HOME)';
+	NCCL_HOME='$(NCCL_HOME)' CC='$(CC)' CXX='$(CXX)' \
+	ENGINE_FLAGS='$(NCCL_CPPFLAGS) $(CUDA_CPPFLAGS) $(MPI_CPPFLAGS) $(MPI_LIBS)';
 
 # Test programs run on the stand-in, also where there is a real driver.
 standin = tests/support/standin
@@ -18,6 +19,7 @@ script_tests = \
 	tests/clients/killed_rank.test \
 	tests/clients/linking.test \
 	tests/clients/python.test \
+	tests/gpu/api.test \
 	tests/gpu/command.test \
 	tests/gpu/faults.test \
 	tests/gpu/sanitizer.test \
@@ -25,6 +27,7 @@ script_tests = \
 	tests/gpu/soak.test
 TESTS = $(script_tests)
 EXTRA_DIST += $(script_tests) \
+	tests/build/engine.c \
 	tests/build/test_nvidia_packages.py \
 	tests/clients/clients.sh \
 	tests/clients/ctypes_all_reduce.py \
@@ -53,8 +56,14 @@ include $(top_srcdir)/tests/models/Makefile.inc
 check_LIBRARIES += tests/libscenarios.a
 tests_libscenarios_a_SOURCES = \
 	tests/scenarios/activation.c \
+	tests/scenarios/api.h \
+	tests/scenarios/api_calls.c \
+	tests/scenarios/api_faults.c \
+	tests/scenarios/api_zero_copy.c \
 	tests/scenarios/arithmetic.c \
 	tests/scenarios/buffers.c \
+	tests/scenarios/crew.c \
+	tests/scenarios/crew.h \
 	tests/scenarios/endings.c \
 	tests/scenarios/families.c \
 	tests/scenarios/graphs.c \
@@ -91,7 +100,9 @@ tests_gpu_run_scenarios_SOURCES = \
 	tests/gpu/short_buffer.c \
 	tests/gpu/soak.c \
 	tests/gpu/soak.h
-tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
+tests_gpu_run_scenarios_LDFLAGS = -Wl,--enable-new-dtags,-rpath,'$(abs_top_builddir)'
+tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) liblamprey.so.0 $(MPI_LIBS) \
+	$(NCCL_LIBS) -lm
 
 EXTRA_DIST += tests/gpu/kernels.cu
 CLEANFILES += tests/gpu/kernels.fatbin
@@ -102,6 +113,18 @@ tests/gpu/kernels.fatbin: tests/gpu/kernels.cu tests/gpu/soak.h config.h
 
 check_PROGRAMS += tests/clients/plain_sum
 tests_clients_plain_sum_LDADD = $(mpi_support) $(MPI_LIBS) $(NCCL_LIBS) -lm
+
+example_flags = $(AM_CPPFLAGS) -I$(top_srcdir)/include $(MPI_CPPFLAGS)
+check_PROGRAMS += examples/pipeline
+examples_pipeline_CPPFLAGS = $(example_flags)
+examples_pipeline_LDADD = liblamprey.so.0 $(MPI_LIBS) $(NCCL_LIBS) $(CUDART_LIBS)
+
+if HAVE_CHECK
+check_PROGRAMS += examples/pipeline_on_standin
+examples_pipeline_on_standin_SOURCES = examples/pipeline.c tests/support/standin/runtime.c
+examples_pipeline_on_standin_CPPFLAGS = $(example_flags)
+examples_pipeline_on_standin_LDADD = liblamprey.so.0 $(standin)/libnccl.so.2 $(support) $(MPI_LIBS)
+endif
 
 # Made by its test, if that finds a static NCCL.
 tests/clients/static_sum: tests/clients/plain_sum.$(OBJEXT) $(mpi_support)

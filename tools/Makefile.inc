@@ -1,5 +1,7 @@
 noinst_LIBRARIES += tools/libsupport.a tools/libforkworld.a
 tools_libsupport_a_SOURCES = \
+	tools/support/direct.c \
+	tools/support/direct.h \
 	tools/support/gpu.c \
 	tools/support/gpu.h \
 	tools/support/inputs.c \
@@ -99,9 +101,10 @@ lamprey_measure_SOURCES = \
 	tools/measure/timing.h \
 	tools/measure/trial.h \
 	tools/measure/tune.c
-lamprey_measure_LDADD = tools/libcommand.a $(fork_support) lamprey/libnccl.so.2 -lm
+lamprey_measure_LDADD = tools/libcommand.a $(fork_support) liblamprey.so.0 \
+	lamprey/libnccl.so.2 -lm
 # The shim only lends it NCCL's names: the command chooses a real one, which may lack the newest.
-lamprey_measure_LDFLAGS = -Wl,-z,lazy,--allow-shlib-undefined
+lamprey_measure_LDFLAGS = -Wl,-z,lazy,--allow-shlib-undefined,--enable-new-dtags,-rpath,'$$ORIGIN/..'
 
 # An NCCL that the quickstart fetched would otherwise go with the build folder.
 install-exec-local:

@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plugin/core/ledger.h"
-
 enum { VETOED = 0x100, SEAT_MASK = 0xff };
 
 struct lamprey_board {
@@ -57,8 +55,11 @@ struct lamprey_health *lamprey_board_health(struct lamprey_board *board) {
     return &board->health;
 }
 
-struct lamprey_ledger *lamprey_board_ledger(struct lamprey_board *board) {
-    return &board->ledger;
+void lamprey_board_check_call(struct lamprey_board *board, int seat, int rank, int ranks,
+                              struct lamprey_arguments arguments) {
+    struct lamprey_account account;
+    if (!lamprey_ledger_log(&board->ledger, seat, rank, ranks, arguments, &account))
+        lamprey_health_fail(&board->health, seat, LAMPREY_MISUSE, "%s", account.text);
 }
 
 void lamprey_board_vote(struct lamprey_board *board) {

@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-#include "plugin/core/health.h"
+#include "plugin/core/ledger.h"
 
 struct lamprey_board;
 
@@ -23,7 +23,10 @@ void lamprey_board_unmap(struct lamprey_board *board);
 uint64_t lamprey_board_token(const struct lamprey_board *board);
 
 struct lamprey_health *lamprey_board_health(struct lamprey_board *board);
-struct lamprey_ledger *lamprey_board_ledger(struct lamprey_board *board);
+
+/* Logs a call under LAMPREY_CHECK, and fails the team if the ranks' arguments differ. */
+void lamprey_board_check_call(struct lamprey_board *board, int seat, int rank, int ranks,
+                              struct lamprey_arguments arguments);
 
 /* The team is on once all its seats have voted, unless one vetoed first. Neither can be undone. */
 void lamprey_board_vote(struct lamprey_board *board);

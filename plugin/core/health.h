@@ -17,7 +17,8 @@ enum lamprey_fault {
     LAMPREY_LOST_RANK,
     LAMPREY_TIMED_OUT,
     LAMPREY_LOST_SCRATCH,
-    LAMPREY_MISUSE
+    LAMPREY_MISUSE,
+    LAMPREY_ABORTED /* only through liblamprey */
 };
 
 /* Room for eight ranks' different arguments. */

@@ -14,8 +14,9 @@ struct lamprey_launch {
 };
 
 struct lamprey_kernels {
-    CUfunction general[LAMPREY_ALGORITHMS][LAMPREY_TYPES];
-    CUfunction sums[LAMPREY_ALGORITHMS][LAMPREY_TYPES]; /* specialised, or else the general one */
+    CUfunction general[LAMPREY_ALL_ALGORITHMS][LAMPREY_TYPES];
+    CUfunction sums[LAMPREY_ALL_ALGORITHMS]
+                   [LAMPREY_TYPES]; /* specialised, or else the general one */
     bool dependent_launch;
 };
 
@@ -26,7 +27,7 @@ uint64_t lamprey_kernels_fingerprint(void);
 bool lamprey_kernels_load(const struct lamprey_plan *plan, struct lamprey_kernels *kernels,
                           struct lamprey_reason *why);
 
-/* Loads one by its name. */
+/* Loads one of the plugin's fatbin by its name. */
 CUresult lamprey_kernels_find(const char *name, CUfunction *function);
 
 struct lamprey_launch lamprey_kernels_shape(const struct lamprey_plan *plan,

@@ -21,6 +21,7 @@ static void write_entry(struct lamprey_ledger_entry *entry, uint64_t call, struc
     atomic_store(&entry->call, 0);
     atomic_store(&entry->history, record.history);
     atomic_store(&entry->count, record.arguments.count);
+    atomic_store(&entry->place, record.arguments.place);
     atomic_store(&entry->type, record.arguments.type);
     atomic_store(&entry->op, record.arguments.op);
     atomic_store(&entry->rank, record.rank);
@@ -32,7 +33,7 @@ static bool read_entry(struct lamprey_ledger_entry *entry, uint64_t call, struct
         return false;
     *record =
         (struct record){{atomic_load(&entry->count), atomic_load(&entry->type) % LAMPREY_TYPES,
-                         atomic_load(&entry->op) % (LAMPREY_OPS + 1)},
+                         atomic_load(&entry->op) % (LAMPREY_OPS + 1), atomic_load(&entry->place)},
                         atomic_load(&entry->history),
                         atomic_load(&entry->rank) % LAMPREY_MAX_RANKS};
     return atomic_load(&entry->call) == call;
@@ -43,7 +44,8 @@ static unsigned ranks_with(const struct record *records, int ranks,
     unsigned found = 0;
     for (const struct record *record = records; record < records + ranks; record++)
         if (record->arguments.count == arguments.count &&
-            record->arguments.type == arguments.type && record->arguments.op == arguments.op)
+            record->arguments.type == arguments.type && record->arguments.op == arguments.op &&
+            record->arguments.place == arguments.place)
             found |= 1U << record->rank;
     return found;
 }
@@ -59,11 +61,14 @@ static void describe(const struct record *records, int ranks, uint64_t call,
             const unsigned alike = ranks_with(records, ranks, arguments);
             if (record->rank != rank || alike % (1U << rank) != 0)
                 continue;
+            char place[24] = "";
+            if (arguments.place != 0)
+                snprintf(place, sizeof place, " at offset %" PRIu32, arguments.place - 1);
             const size_t length = strlen(account->text);
             snprintf(account->text + length, sizeof account->text - length,
-                     "%s %s: %s of %" PRIu64 " %s", rank == 0 ? ":" : ";",
+                     "%s %s: %s of %" PRIu64 " %s%s", rank == 0 ? ":" : ";",
                      lamprey_report_ranks(alike).text, lamprey_op_names[arguments.op],
-                     arguments.count, lamprey_types[arguments.type].name);
+                     arguments.count, lamprey_types[arguments.type].name, place);
         }
     }
 }
@@ -71,7 +76,8 @@ static void describe(const struct record *records, int ranks, uint64_t call,
 bool lamprey_ledger_log(struct lamprey_ledger *ledger, int seat, int rank, int ranks,
                         struct lamprey_arguments arguments, struct lamprey_account *account) {
     const uint64_t call = ++ledger->calls[seat];
-    const uint64_t kind = (uint64_t)arguments.type * (LAMPREY_OPS + 1) + arguments.op;
+    const uint64_t kind =
+        (uint64_t)arguments.place << 32 | (arguments.type * (LAMPREY_OPS + 1) + arguments.op);
     const uint64_t history =
         lamprey_hash_word(lamprey_hash_word(ledger->histories[seat], arguments.count), kind);
     ledger->histories[seat] = history;

@@ -15,6 +15,7 @@ struct lamprey_arguments {
     uint64_t count;
     enum lamprey_type type;
     enum lamprey_op op; /* LAMPREY_OPS for any that the program has made */
+    uint32_t place;     /* one more than a zero-copy call's offset; 0 for other calls */
 };
 
 /* Its pages take no memory until they are used. */
@@ -25,6 +26,7 @@ struct lamprey_ledger {
         _Atomic uint64_t call; /* from 1; 0 while the rest changes */
         _Atomic uint64_t history;
         _Atomic uint64_t count;
+        _Atomic uint32_t place;
         _Atomic uint16_t type;
         _Atomic uint16_t op;
         _Atomic uint16_t rank;

@@ -5,7 +5,7 @@
 enum {
     HOPPER = 9,
     WARP_THREADS = 32,
-    /* Ahead of the regions, for the count of calls. */
+    /* Ahead of the regions, for the count of calls and the mark of an abandoned zero-copy call. */
     HEADER_BYTES = 2048,
     /* Four multiprocessors' worth. */
     SMALL_GRID_THREADS = 4096,

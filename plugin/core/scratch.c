@@ -9,24 +9,30 @@ static CUmemLocation location_of(CUdevice device) {
     return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device};
 }
 
-static CUmemAllocationProp properties_of(const struct lamprey_scratch *scratch) {
+static CUmemAllocationProp properties_of(CUdevice device) {
     return (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                  .requestedHandleTypes = HANDLE_TYPE,
-                                 .location = location_of(scratch->device)};
+                                 .location = location_of(device)};
 }
 
 /* Its accesses pair with each other, and publish nothing else. */
 static _Atomic uint64_t process_bytes;
 
+CUresult lamprey_scratch_size(CUdevice device, const struct lamprey_plan *plan, size_t *bytes) {
+    const CUmemAllocationProp properties = properties_of(device);
+    size_t granule;
+    LAMPREY_TRY(lamprey_cu.MemGetAllocationGranularity(&granule, &properties,
+                                                       CU_MEM_ALLOC_GRANULARITY_RECOMMENDED));
+    *bytes = lamprey_divide_up(plan->scratch_bytes, granule) * granule;
+    return CUDA_SUCCESS;
+}
+
 bool lamprey_scratch_reserve(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
                              uint64_t cap, struct lamprey_reason *why) {
-    const CUmemAllocationProp properties = properties_of(scratch);
-    size_t granule;
-    if (!lamprey_driver_check(lamprey_cu.MemGetAllocationGranularity(
-                                  &granule, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
+    size_t bytes = 0;
+    if (!lamprey_driver_check(lamprey_scratch_size(scratch->device, plan, &bytes),
                               "allocating shared GPU memory", why))
         return false;
-    const size_t bytes = lamprey_divide_up(plan->scratch_bytes, granule) * granule;
     uint64_t used = atomic_load(&process_bytes);
     do {
         if (used + bytes > cap)
@@ -68,7 +74,7 @@ static CUresult initialise(CUdeviceptr scratch, const struct lamprey_plan *plan,
 
 CUresult lamprey_scratch_create(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
                                 CUstream stream, int seat, int *file) {
-    const CUmemAllocationProp properties = properties_of(scratch);
+    const CUmemAllocationProp properties = properties_of(scratch->device);
     CUmemGenericAllocationHandle handle;
     LAMPREY_TRY(lamprey_cu.MemCreate(&handle, scratch->bytes, &properties, 0));
     CUresult result = map(scratch, seat, handle);

@@ -17,6 +17,9 @@ struct lamprey_scratch {
     size_t bytes; /* 0 until reserved */
 };
 
+/* What the plan takes of the device's memory. It needs no context. */
+CUresult lamprey_scratch_size(CUdevice device, const struct lamprey_plan *plan, size_t *bytes);
+
 /* Counts the plan's memory as this process's until the release, unless that would pass `cap`. */
 bool lamprey_scratch_reserve(struct lamprey_scratch *scratch, const struct lamprey_plan *plan,
                              uint64_t cap, struct lamprey_reason *why);

@@ -148,6 +148,12 @@ static void apply(struct lamprey_settings *settings, const char *assignment) {
         lamprey_report("ignoring %.*s: there is no such setting", name_length, assignment);
 }
 
+const char *lamprey_settings_why_off(const struct lamprey_settings *settings) {
+    if (settings->disable)
+        return "LAMPREY_DISABLE is set";
+    return settings->max_bytes == 0 ? "LAMPREY_MAX_BYTES is 0" : NULL;
+}
+
 void lamprey_settings_read(struct lamprey_settings *settings) {
     *settings = (struct lamprey_settings){0};
     for (const struct lamprey_setting *row = lamprey_setting_table; row->name != NULL; row++)

@@ -50,6 +50,9 @@ extern const struct lamprey_setting lamprey_setting_table[];
 /* The variable's text if that is valid, or else the default's. */
 const char *lamprey_setting_in_force(const struct lamprey_setting *row);
 
+/* Why these settings turn Lamprey off, or NULL. */
+const char *lamprey_settings_why_off(const struct lamprey_settings *settings);
+
 /* Reads the environment. A bad value or an unknown name is reported once, and changes nothing. */
 void lamprey_settings_read(struct lamprey_settings *settings);
 

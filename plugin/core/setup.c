@@ -125,6 +125,7 @@ static bool make_plan(struct attempt *attempt) {
         return false;
     lamprey_limits_apply(&limits, setup->settings);
     lamprey_plan_make(setup->ranks, hardware, &limits, &team->plan);
+    lamprey_plan_add_buffer(&team->plan, setup->buffer_bytes, team->link);
     const size_t largest = lamprey_limits_largest(&limits);
     if (largest == 0)
         return lamprey_refuse(attempt->why, "LAMPREY_TUNING leaves every size to NCCL");
@@ -199,7 +200,7 @@ struct lamprey_team *lamprey_setup_team(const struct lamprey_setup *setup,
         if (lamprey_meeting_conclude(&attempt.meeting, prepare(&attempt), why))
             return team;
     }
-    lamprey_team_destroy(team);
+    lamprey_team_dissolve(team);
     lamprey_board_unmap(attempt.meeting.board);
     return NULL;
 }

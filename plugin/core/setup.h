@@ -9,6 +9,7 @@ struct lamprey_setup {
     uint64_t id;  /* names it in messages */
     int ranks;    /* 2 to LAMPREY_MAX_RANKS */
     const struct lamprey_settings *settings;
+    size_t buffer_bytes; /* see lamprey_plan_add_buffer; the caller sees that all ranks agree */
     bool graph_events;   /* see lamprey_order_init */
     bool admits_early;   /* see struct lamprey_team */
     bool counts_replays; /* see replays.h; ranks may differ */

@@ -17,7 +17,7 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
     }
 
     const int rank = rank_of_seat[team->seat];
-    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
+    for (int algorithm = 0; algorithm < LAMPREY_ALL_ALGORITHMS; algorithm++) {
         const struct lamprey_region *region = &team->plan.regions[algorithm];
         struct lamprey_kernel_args *args = &team->args[algorithm];
         *args = (struct lamprey_kernel_args){
@@ -32,6 +32,13 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
             args->peer_regions[peer] = by_rank[(rank + 1 + peer) % ranks] + region->offset;
     }
     return true;
+}
+
+bool lamprey_team_take_ranks(struct lamprey_team *team) {
+    int rank_of_seat[LAMPREY_MAX_RANKS];
+    for (int seat = 0; seat < team->plan.ranks; seat++)
+        rank_of_seat[seat] = lamprey_board_rank_of(team->board, seat);
+    return lamprey_team_assign_ranks(team, rank_of_seat);
 }
 
 CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lamprey_launch *launch,
@@ -74,7 +81,7 @@ static bool release_gpu_resources(struct lamprey_team *team) {
     return unused;
 }
 
-void lamprey_team_destroy(struct lamprey_team *team) {
+void lamprey_team_dissolve(struct lamprey_team *team) {
     lamprey_suspension_end(team);
     free(team->batch.streams);
     const bool unused = team->context == NULL || release_gpu_resources(team);

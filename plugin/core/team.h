@@ -32,7 +32,7 @@ struct lamprey_team {
     struct lamprey_plan plan;
     struct lamprey_kernels kernels;
     struct lamprey_scratch scratch;
-    struct lamprey_kernel_args args[LAMPREY_ALGORITHMS]; /* all but the call's own fields */
+    struct lamprey_kernel_args args[LAMPREY_ALL_ALGORITHMS]; /* all but the call's own fields */
     struct lamprey_order order;
     struct lamprey_batch batch;
     struct lamprey_suspension suspension;
@@ -45,6 +45,14 @@ struct lamprey_team {
 
 /* Sets the order in which sums are formed. False unless `rank_of_seat` is a permutation. */
 bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_seat);
+
+/* The same with the ranks on the board, once all have arrived. Every rank gets the same answer. */
+bool lamprey_team_take_ranks(struct lamprey_team *team);
+
+/* This rank's part of the plan's buffer. */
+static inline char *lamprey_team_own_buffer(const struct lamprey_team *team) {
+    return (char *)(uintptr_t)team->scratch.by_seat[team->seat] + team->plan.buffer_offset;
+}
 
 /* The call must fit the algorithm's region and the team's context be current. Orders nothing. */
 CUresult lamprey_team_launch(const struct lamprey_team *team, const struct lamprey_launch *launch,
@@ -63,6 +71,6 @@ static inline bool lamprey_team_is_at_rest(struct lamprey_team *team) {
  * holds our kernels, the team is kept instead, so that a replay does not fault. The board stays
  * mapped, for threads that still ask about its health.
  */
-void lamprey_team_destroy(struct lamprey_team *team);
+void lamprey_team_dissolve(struct lamprey_team *team);
 
 #endif

@@ -17,12 +17,8 @@ void lamprey_activation_announce(struct lamprey_comm *comm) {
     lamprey_comm_unlock(comm);
 }
 
-/* Every rank reads the same board, so all accept or all refuse. */
 static enum lamprey_stage assign_ranks(struct lamprey_team *team) {
-    int rank_of_seat[LAMPREY_MAX_RANKS];
-    for (int seat = 0; seat < team->plan.ranks; seat++)
-        rank_of_seat[seat] = lamprey_board_rank_of(team->board, seat);
-    return lamprey_team_assign_ranks(team, rank_of_seat) ? LAMPREY_ACTIVE : LAMPREY_REFUSED;
+    return lamprey_team_take_ranks(team) ? LAMPREY_ACTIVE : LAMPREY_REFUSED;
 }
 
 bool lamprey_activation_claim(struct lamprey_comm *comm, bool may_wait) {

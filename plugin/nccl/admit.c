@@ -11,10 +11,9 @@
 /* Why nobody would expect this communicator to be accelerated, or NULL. */
 static const char *expected_reason(const struct lamprey_settings *settings, size_t ranks,
                                    size_t nodes) {
-    if (settings->disable)
-        return "LAMPREY_DISABLE is set";
-    if (settings->max_bytes == 0)
-        return "LAMPREY_MAX_BYTES is 0";
+    const char *why_off = lamprey_settings_why_off(settings);
+    if (why_off != NULL)
+        return why_off;
     if (nodes > 1)
         return "it spans several nodes";
     return ranks < 2 ? "it has a single rank" : NULL;

@@ -16,12 +16,7 @@ static _Thread_local struct held *first;
 static _Thread_local struct held *last;
 
 static void log_call(struct lamprey_comm *comm, struct lamprey_arguments arguments) {
-    struct lamprey_account account;
-    if (lamprey_ledger_log(lamprey_board_ledger(comm->board), comm->seat, comm->rank, comm->ranks,
-                           arguments, &account))
-        return;
-    lamprey_health_fail(lamprey_board_health(comm->board), comm->seat, LAMPREY_MISUSE, "%s",
-                        account.text);
+    lamprey_board_check_call(comm->board, comm->seat, comm->rank, comm->ranks, arguments);
 }
 
 static void hold(struct lamprey_comm *comm, struct lamprey_arguments arguments) {

@@ -62,7 +62,7 @@ void lamprey_comm_close(struct lamprey_comm *comm) {
         return;
     comm->team = NULL;
     lamprey_comm_unlock(comm);
-    lamprey_team_destroy(team);
+    lamprey_team_dissolve(team);
 }
 
 bool lamprey_comm_settle(struct lamprey_comm *comm) {

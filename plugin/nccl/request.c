@@ -14,9 +14,9 @@ bool lamprey_request_describe(const struct lamprey_request *request,
                               struct lamprey_arguments *arguments) {
     if (!has_known_type(request) || (int)request->op < 0)
         return false;
-    *arguments = (struct lamprey_arguments){request->count, types[request->type],
-                                            (size_t)request->op < LAMPREY_OPS ? ops[request->op]
-                                                                              : LAMPREY_OPS};
+    *arguments = (struct lamprey_arguments){
+        request->count, types[request->type],
+        (size_t)request->op < LAMPREY_OPS ? ops[request->op] : LAMPREY_OPS, 0};
     /* The buffers can differ between ranks, but no call with a null one completes on NCCL. */
     return request->count > 0 && request->input != NULL && request->output != NULL;
 }

@@ -1,7 +1,7 @@
 /*
  * usage: mpirun run_scenarios [--stock] NAME...     Rank 0 prints each pass.
  *        run_scenarios [--stock] --list             Those for any world, each with its least NCCL.
- *        run_scenarios --list-faults                The same for the faults.
+ *        run_scenarios --list-faults|--list-api     The same for the faults, or the C API.
  *
  * A scenario that takes longer than SCENARIO_SECONDS (120) has hung, and ends the job.
  */
@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "tests/gpu/scenarios.h"
+#include "tests/scenarios/api.h"
 #include "tests/scenarios/job.h"
 #include "tools/support/world_mpi.h"
 
@@ -20,8 +21,9 @@ static const struct scenario contract[] = {CONTRACT_SCENARIOS(SCENARIO_ROW)
 static const struct scenario plugin_only[] = {PLUGIN_SCENARIOS(SCENARIO_ROW) GPU_PLUGIN_SCENARIOS(
     SCENARIO_ROW) SCENARIO_ROW(replay_after_abort, 0){0}};
 static const struct scenario faults[] = {FAULT_SCENARIOS(SCENARIO_ROW){0}};
-static const struct scenario own_world[] = {WORLD_SCENARIOS(SCENARIO_ROW)
-                                                GPU_WORLD_SCENARIOS(SCENARIO_ROW){0}};
+static const struct scenario api[] = {API_SCENARIOS(SCENARIO_ROW){0}};
+static const struct scenario own_world[] = {SCENARIO_ROW(api_one_process, 0) WORLD_SCENARIOS(
+    SCENARIO_ROW) GPU_WORLD_SCENARIOS(SCENARIO_ROW){0}};
 
 static void list(const struct scenario *scenario) {
     for (; scenario->name != NULL; scenario++)
@@ -29,7 +31,7 @@ static void list(const struct scenario *scenario) {
 }
 
 static const struct scenario *find(const char *name) {
-    const struct scenario *const tables[] = {contract, plugin_only, faults, own_world};
+    const struct scenario *const tables[] = {contract, plugin_only, faults, api, own_world};
     for (size_t table = 0; table < LENGTH(tables); table++)
         for (const struct scenario *scenario = tables[table]; scenario->name != NULL; scenario++)
             if (strcmp(scenario->name, name) == 0)
@@ -53,8 +55,9 @@ static void run(const struct scenario *scenario) {
 int main(int argc, char **argv) {
     scenario_on_stock = argc > 1 && strcmp(argv[1], "--stock") == 0;
     const int first = 1 + scenario_on_stock;
-    if (argc == 2 && strcmp(argv[1], "--list-faults") == 0) {
-        list(faults);
+    const bool lists_api = argc == 2 && strcmp(argv[1], "--list-api") == 0;
+    if (lists_api || (argc == 2 && strcmp(argv[1], "--list-faults") == 0)) {
+        list(lists_api ? api : faults);
         return 0;
     }
     if (argc <= first || strcmp(argv[first], "--list") == 0) {

@@ -48,12 +48,13 @@ tests/sanitized/fuzz_tuning: tests/sanitized/fuzz_tuning.c
 
 TESTS += tests/sanitized/scenarios.test
 EXTRA_DIST += tests/sanitized/scenarios.test tests/sanitized/thread.supp
-AM_TESTS_ENVIRONMENT += export CC='$(CC)';
 
 # The stand-in stays as it is: its kernels would be slow, and they run on fibers.
 sanitized_programs = \
+	tests/sanitized/address/liblamprey.so.0 \
 	tests/sanitized/address/libnccl-tuner-lamprey.so \
 	tests/sanitized/address/run_scenario \
+	tests/sanitized/thread/liblamprey.so.0 \
 	tests/sanitized/thread/libnccl-tuner-lamprey.so \
 	tests/sanitized/thread/run_scenario
 EXTRA_PROGRAMS += $(sanitized_programs)
@@ -76,10 +77,18 @@ tests_sanitized_thread_libnccl_tuner_lamprey_so_SOURCES = $(whole_plugin)
 tests_sanitized_thread_libnccl_tuner_lamprey_so_CFLAGS = $(thread_flags)
 tests_sanitized_thread_libnccl_tuner_lamprey_so_LDFLAGS = $(sanitized_plugin_flags)
 
+tests_sanitized_address_liblamprey_so_0_SOURCES = $(liblamprey_so_0_SOURCES) $(plugin_libcore_a_SOURCES)
+tests_sanitized_address_liblamprey_so_0_CFLAGS = $(address_flags)
+tests_sanitized_address_liblamprey_so_0_LDFLAGS = $(liblamprey_so_0_LDFLAGS) -Wl,-z,undefs
+
+tests_sanitized_thread_liblamprey_so_0_SOURCES = $(liblamprey_so_0_SOURCES) $(plugin_libcore_a_SOURCES)
+tests_sanitized_thread_liblamprey_so_0_CFLAGS = $(thread_flags)
+tests_sanitized_thread_liblamprey_so_0_LDFLAGS = $(liblamprey_so_0_LDFLAGS) -Wl,-z,undefs
+
 tests_sanitized_address_run_scenario_SOURCES = tests/sanitized/run_scenario.c
 tests_sanitized_address_run_scenario_CFLAGS = $(address_flags)
-tests_sanitized_address_run_scenario_LDADD = $(suite) -lm
+tests_sanitized_address_run_scenario_LDADD = $(suite) tests/sanitized/address/liblamprey.so.0 -lm
 
 tests_sanitized_thread_run_scenario_SOURCES = tests/sanitized/run_scenario.c
 tests_sanitized_thread_run_scenario_CFLAGS = $(thread_flags)
-tests_sanitized_thread_run_scenario_LDADD = $(suite) -lm
+tests_sanitized_thread_run_scenario_LDADD = $(suite) tests/sanitized/thread/liblamprey.so.0 -lm

@@ -1,6 +1,7 @@
 /*
  * usage: run_scenario PLUGIN NAME PROCESSES
- * Runs a scenario on the stand-in, and requires that PLUGIN was the only copy of the plugin.
+ * Runs a scenario on the stand-in, and requires that PLUGIN was the only copy of the plugin. It
+ * may be liblamprey instead.
  */
 #include <link.h>
 #include <signal.h>
@@ -9,19 +10,23 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/scenarios/api.h"
 #include "tests/scenarios/job.h"
 #include "tests/support/on_standin.h"
 #include "tools/support/overhear.h"
 
-static const struct scenario scenarios[] = {CONTRACT_SCENARIOS(SCENARIO_ROW) PLUGIN_SCENARIOS(
-    SCENARIO_ROW) FAULT_SCENARIOS(SCENARIO_ROW) WORLD_SCENARIOS(SCENARIO_ROW)};
+/* clang-format off */
+static const struct scenario scenarios[] = {
+    CONTRACT_SCENARIOS(SCENARIO_ROW) PLUGIN_SCENARIOS(SCENARIO_ROW) FAULT_SCENARIOS(SCENARIO_ROW)
+    WORLD_SCENARIOS(SCENARIO_ROW) API_SCENARIOS(SCENARIO_ROW) SCENARIO_ROW(api_one_process, 0)};
+/* clang-format on */
 
 static const char *plugin;
 static const struct scenario *scenario;
 
 static int count_copy(struct dl_phdr_info *object, size_t size, void *copies) {
     (void)size;
-    if (strstr(object->dlpi_name, "libnccl-tuner") == NULL)
+    if (strcmp(basename(object->dlpi_name), basename(plugin)) != 0)
         return 0;
     char *loaded = realpath(object->dlpi_name, NULL);
     char *wanted = realpath(plugin, NULL);

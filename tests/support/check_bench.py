@@ -16,6 +16,8 @@ for trial in trials:
         for name in ("stock_nccl", "lamprey", "empty_kernel"):
             assert 0 < row[name]["median_us"] <= row[name]["p99_us"], row
             assert ("host_us" in row[name]) == (row["mode"] == "eager"), row
+        assert (row["direct"] is None) == (row["algorithm"] == "delegated"), row
+        assert (row["zero_copy"] is None) == (row["direct"] is None or trial["link"] == "pcie"), row
 
 plot = ElementTree.parse(sys.argv[2]).getroot()
 lines = sum(3 + (trial["rows"][0]["best_nccl"] is not None) for trial in trials)

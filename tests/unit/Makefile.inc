@@ -2,6 +2,8 @@ AM_CPPFLAGS += $(CHECK_CFLAGS)
 test_paths = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir)"'
 
 unit_tests = \
+	tests/unit/test_api \
+	tests/unit/test_api_teams \
 	tests/unit/test_bad_messages \
 	tests/unit/test_chain \
 	tests/unit/test_exit \
@@ -30,6 +32,8 @@ TESTS += $(unit_tests) tests/unit/command.test tests/unit/doctor.test tests/unit
 	tests/unit/ways_in.test
 
 suite = tests/support/libsuite.a tests/libscenarios.a $(fork_support) $(standin)/libnccl.so.2
+tests_unit_test_api_LDADD = $(suite) liblamprey.so.0 $(CHECK_LIBS) -lm
+tests_unit_test_api_teams_LDADD = $(suite) liblamprey.so.0 $(CHECK_LIBS) -lm
 tests_unit_test_exit_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_faults_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_handover_LDADD = $(suite) $(CHECK_LIBS) -lm

@@ -12,7 +12,7 @@ static struct lamprey_account account;
 /* Seats and ranks go in opposite orders. */
 static bool log_count(int rank, int ranks, uint64_t count) {
     return lamprey_ledger_log(&ledger, ranks - 1 - rank, rank, ranks,
-                              (struct lamprey_arguments){count, LAMPREY_BF16, LAMPREY_SUM},
+                              (struct lamprey_arguments){count, LAMPREY_BF16, LAMPREY_SUM, 0},
                               &account);
 }
 

@@ -26,7 +26,8 @@ const ncclDataType_t nccl_types[LAMPREY_TYPES] = {
 static const char bench_help[] =
     "usage: [mpirun -np RANKS] lamprey bench [OPTION...]\n"
     "\n"
-    "Times sums on stock NCCL, on NCCL at its best and through Lamprey, and checks them.\n"
+    "Times sums on stock NCCL, on NCCL at its best, through the plugin and through\n"
+    "the C API, and checks them.\n"
     "\n" RANKS_HELP "  --sizes LIST    in bytes (" BENCH_SIZES ")\n"
     "  --types LIST    fp16, bf16, fp32, fp64, e4m3, e5m2, [u]int8, [u]int32, [u]int64\n"
     "                  (fp32,bf16,int32)\n"

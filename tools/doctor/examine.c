@@ -12,7 +12,7 @@
 enum { DRIVER_SECONDS = 60 };
 
 static bool examine_files(struct checkup *checkup) {
-    static const char *const files[] = {PLUGIN_FILE, SHIM_FILE, MEASURE_FILE};
+    static const char *const files[] = {PLUGIN_FILE, SHIM_FILE, MEASURE_FILE, "liblamprey.so.0"};
     checkup->plugin = layout_find(PLUGIN_FILE);
     for (size_t i = 0; i < sizeof files / sizeof files[0]; i++)
         if (layout_find(files[i]) == NULL)
@@ -34,9 +34,9 @@ static bool examine_settings(struct checkup *checkup, struct lamprey_settings *s
     if (!lamprey_environment_has_unique_ids(settings))
         checkup_note(checkup, "Set LAMPREY_JOB to a name that is unique to the job.",
                      "under NCCL_COMM_ID two jobs can have the same id, so Lamprey stays off");
-    const char *objection = settings->disable          ? "LAMPREY_DISABLE is set"
-                            : settings->max_bytes == 0 ? "LAMPREY_MAX_BYTES is 0"
-                                                       : lamprey_environment_objection(settings);
+    const char *objection = lamprey_settings_why_off(settings);
+    if (objection == NULL)
+        objection = lamprey_environment_objection(settings);
     return objection == NULL ||
            checkup_note(checkup, "Unset it, here or in nccl.conf, unless your job needs it.",
                         "%s, so Lamprey stays off", objection);

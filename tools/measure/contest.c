@@ -22,7 +22,8 @@ struct contest {
     struct series *series;
     struct timer timer;
     ncclComm_t comm;
-    void *memory;        /* for the buffers, if NCCL allocated it */
+    lamprey_team_t team;
+    void *memory;        /* for the buffers, if NCCL or the team allocated it */
     ncclWindow_t window; /* over that memory */
     size_t issued[LAMPREY_TYPES][MOST_LISTED];
 };
@@ -45,6 +46,11 @@ static void show_progress(const struct contest *contest, const char *step) {
         fprintf(stderr, "timing %s at %d ranks\n", name, world.ranks);
 }
 
+static void end_progress(void) {
+    if (world.rank == 0 && isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+}
+
 static void measure(struct contest *contest, enum lamprey_type type, enum mode mode, int size) {
     static uint32_t seed;
     const uint64_t bytes = contest->options->sizes.items[size];
@@ -64,12 +70,13 @@ static void measure(struct contest *contest, enum lamprey_type type, enum mode m
         sample_place(&sample, (uintptr_t)contest->memory);
     else
         sample_create(&sample);
-    struct workload workload = {&sample,
-                                contest->comm,
-                                mode,
-                                (int)contest->options->calls,
-                                runs_for(contest->options, bytes),
-                                0};
+    struct workload workload = {.sample = &sample,
+                                .comm = contest->comm,
+                                .team = contest->team,
+                                .is_zero_copy = contest->contender == ZERO_COPY,
+                                .mode = mode,
+                                .calls = (int)contest->options->calls,
+                                .runs = runs_for(contest->options, bytes)};
     world_barrier();
     contest->series->calls[type][mode][size] = timer_measure(&contest->timer, &workload);
     contest->issued[type][size] += workload.issued;
@@ -80,13 +87,29 @@ static void measure(struct contest *contest, enum lamprey_type type, enum mode m
         sample_destroy(&sample);
 }
 
+/* The C API has no NCCL behind it here, so it gets only the messages that it serves. */
+static bool takes_part(const struct contest *contest, enum lamprey_type type, int size) {
+    if (contest->team == NULL)
+        return true;
+    struct sample sample = {.type = nccl_types[type],
+                            .count =
+                                contest->options->sizes.items[size] / lamprey_types[type].bytes};
+    sample.input = sample.output = direct_buffer(contest->team);
+    const lamprey_status_t answer = direct_all_reduce(&sample, contest->team, NULL);
+    REQUIRE(answer == LAMPREY_SUCCESS || answer == LAMPREY_NOT_SERVED, "%s",
+            lamprey_last_message());
+    MUST(cu.StreamSynchronize(NULL));
+    return answer == LAMPREY_SUCCESS;
+}
+
 static void measure_mode(struct contest *contest, enum mode mode, struct trial *trial) {
     const struct options *options = contest->options;
     if (!list_has(&options->modes, mode))
         return;
     for (int type = 0; type < options->types.count; type++)
         for (int size = 0; size < options->sizes.count; size++)
-            measure(contest, options->types.items[type], mode, size);
+            if (takes_part(contest, options->types.items[type], size))
+                measure(contest, options->types.items[type], mode, size);
     if (contest->contender == LAMPREY)
         trial->empty_kernel[mode] =
             timer_measure(&contest->timer, &(struct workload){.mode = mode,
@@ -94,10 +117,14 @@ static void measure_mode(struct contest *contest, enum mode mode, struct trial *
                                                               .runs = runs_for(options, 0)});
 }
 
+static size_t largest_sample_bytes(const struct options *options) {
+    const struct list *sizes = &options->sizes;
+    return sample_bytes(
+        &(struct sample){.type = ncclUint8, .count = sizes->items[sizes->count - 1]});
+}
+
 static bool open_window(struct contest *contest) {
-    const struct list *sizes = &contest->options->sizes;
-    const size_t bytes =
-        sample_bytes(&(struct sample){.type = ncclUint8, .count = sizes->items[sizes->count - 1]});
+    const size_t bytes = largest_sample_bytes(contest->options);
     return world_max(ncclMemAlloc(&contest->memory, bytes)) == ncclSuccess &&
            world_max(ncclCommWindowRegister(contest->comm, contest->memory, bytes, &contest->window,
                                             NCCL_WIN_COLL_SYMMETRIC)) == ncclSuccess &&
@@ -137,18 +164,42 @@ static void measure_all(struct contest *contest, struct trial *trial) {
     }
 }
 
+/* Each has a team of its own, whose eager calls then come before any capture. */
+static void run_through_api(const struct options *options, enum contender contender,
+                            struct trial *trial) {
+    struct contest contest = {.options = options,
+                              .contender = contender,
+                              .series = &trial->series[contender],
+                              .team = direct_new_team(0, largest_sample_bytes(options))};
+    const char *why_off = direct_info(contest.team).not_accelerated;
+    if (why_off != NULL)
+        complain(EXIT_FAILURE, "the C API's team is not accelerated: %s", why_off);
+    show_progress(&contest, NULL);
+    if (contender == ZERO_COPY)
+        contest.memory = direct_buffer(contest.team);
+    /* Over PCIe it would be the staged path under another name. */
+    if (contender != ZERO_COPY || trial->link != LAMPREY_LINK_PCIE)
+        measure_all(&contest, trial);
+    end_progress();
+    DIRECT(lamprey_team_destroy(contest.team));
+}
+
 void contest_run(const struct options *options, enum contender contender, struct trial *trial) {
     struct contest contest = {
         .options = options, .contender = contender, .series = &trial->series[contender]};
     entry_prepare(options, contender, trial);
+    if (contender == DIRECT_CALL) {
+        run_through_api(options, DIRECT_CALL, trial);
+        run_through_api(options, ZERO_COPY, trial);
+        return;
+    }
     show_progress(&contest, NULL);
     contest.comm = world_new_comm(true);
     if (contender != BEST_NCCL || open_window(&contest))
         measure_all(&contest, trial);
     else if (world.rank == 0)
         lamprey_report("NCCL has no symmetric windows here, so it is not timed at its best");
-    if (world.rank == 0 && isatty(STDERR_FILENO))
-        fputs("\r\033[K", stderr);
+    end_progress();
 
     if (contest.window != NULL)
         MUST(ncclCommWindowDeregister(contest.comm, contest.window));

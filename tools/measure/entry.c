@@ -76,6 +76,8 @@ void entry_prepare(const struct options *options, enum contender contender, stru
     setenv("NCCL_SOCKET_IFNAME", "lo", 0);
     if (trial->gpus < trial->ranks)
         share_gpus(trial);
+    if (contender == DIRECT_CALL)
+        return;
     choose_tuner(contender >= LAMPREY);
     if (contender == BEST_NCCL) {
         setenv("NCCL_GRAPH_MIXING_SUPPORT", "0", 1);

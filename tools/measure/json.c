@@ -19,14 +19,16 @@ static void write_figure(FILE *file, const char *key, const struct figure *figur
 
 static void write_row(FILE *file, const struct trial *trial, enum lamprey_type type, enum mode mode,
                       const struct list *sizes, int size) {
-    static const char *const keys[FORCED] = {"stock_nccl", "best_nccl", "lamprey"};
+    static const char *const keys[CONTENDERS] = {
+        "stock_nccl", "best_nccl", "lamprey", [DIRECT_CALL] = "direct", [ZERO_COPY] = "zero_copy"};
     fprintf(file,
             "\n    {\"mode\": \"%s\", \"type\": \"%s\", \"bytes\": %zu, \"algorithm\": \"%s\"",
             mode_names[mode], type_name(type), (size_t)sizes->items[size],
             label_route(trial, type, sizes->items[size]));
-    for (int contender = 0; contender < FORCED; contender++)
-        write_figure(file, keys[contender], &trial->series[contender].calls[type][mode][size],
-                     mode);
+    for (int contender = 0; contender < CONTENDERS; contender++)
+        if (keys[contender] != NULL)
+            write_figure(file, keys[contender], &trial->series[contender].calls[type][mode][size],
+                         mode);
     write_figure(file, "empty_kernel", &trial->empty_kernel[mode], mode);
     fputc('}', file);
 }

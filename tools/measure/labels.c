@@ -1,8 +1,11 @@
 #include "tools/measure/labels.h"
 
 const char *label_contender(enum contender contender) {
-    static const char *const names[FORCED] = {"stock NCCL", "NCCL at its best", "Lamprey"};
-    return contender < FORCED ? names[contender] : lamprey_algorithms[contender - FORCED].name;
+    static const char *const names[CONTENDERS] = {
+        "stock NCCL", "NCCL at its best",
+        "Lamprey", [DIRECT_CALL] = "direct call", [ZERO_COPY] = "zero-copy"};
+    return names[contender] != NULL ? names[contender]
+                                    : lamprey_algorithms[contender - FORCED].name;
 }
 
 const char *label_mode(enum mode mode) {

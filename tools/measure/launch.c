@@ -102,9 +102,10 @@ struct launcher launcher_open(const struct options *options) {
 
 static bool is_entered(const struct options *options, enum contender contender) {
     if (options->command == COMMAND_TUNE)
-        return contender == STOCK_NCCL || contender >= FORCED;
-    return contender == LAMPREY || (contender < LAMPREY && options->command == COMMAND_BENCH &&
-                                    options_time_calls(options));
+        return contender == STOCK_NCCL || (contender >= FORCED && contender < DIRECT_CALL);
+    return contender == LAMPREY ||
+           ((contender < LAMPREY || contender == DIRECT_CALL) &&
+            options->command == COMMAND_BENCH && options_time_calls(options));
 }
 
 bool launcher_run(const struct launcher *launcher, int ranks, struct trial *trial) {

@@ -20,7 +20,7 @@ static void print_figure(const struct figure *figure) {
 }
 
 static void print_speed_up(const struct figure *other, const struct figure *ours) {
-    if (other->median > 0)
+    if (other->median > 0 && ours->median > 0)
         printf(" %7.2fx", other->median / ours->median);
     else
         printf(" %8s", "-");
@@ -52,6 +52,26 @@ static void print_sizes(const struct options *options, const struct trial *trial
     }
 }
 
+static void print_api(const struct options *options, const struct trial *trial,
+                      enum lamprey_type type, enum mode mode) {
+    printf("%6s %17s %17s %9s %9s\n", "C API", label_contender(DIRECT_CALL),
+           label_contender(ZERO_COPY), "vs plugin", "vs staged");
+    for (int size = 0; size < options->sizes.count; size++) {
+        const struct figure *direct = &trial->series[DIRECT_CALL].calls[type][mode][size];
+        const struct figure *zero_copy = &trial->series[ZERO_COPY].calls[type][mode][size];
+        if (direct->median == 0)
+            continue;
+        printf("%6s", lamprey_text_of_size(options->sizes.items[size]).text);
+        print_figure(direct);
+        print_figure(zero_copy);
+        putchar(' ');
+        print_speed_up(&trial->series[LAMPREY].calls[type][mode][size], direct);
+        putchar(' ');
+        print_speed_up(direct, zero_copy);
+        putchar('\n');
+    }
+}
+
 void table_print_bench(const struct options *options, const struct trial *trial) {
     print_heading(options, trial);
     for (int i = 0; i < options->modes.count; i++) {
@@ -60,8 +80,10 @@ void table_print_bench(const struct options *options, const struct trial *trial)
             printf("\nSet-up: %+.0f ms and %+.1f MiB of GPU memory for each rank of a later "
                    "communicator.\n",
                    trial->setup_ms, trial->setup_mib);
-        for (int type = 0; mode != MODE_SETUP && type < options->types.count; type++)
+        for (int type = 0; mode != MODE_SETUP && type < options->types.count; type++) {
             print_sizes(options, trial, options->types.items[type], mode);
+            print_api(options, trial, options->types.items[type], mode);
+        }
     }
 }
 
@@ -72,14 +94,14 @@ void table_print_tune(const struct options *options, const struct trial *trial) 
     print_heading(options, trial);
     printf("\n%s, %s\n%6s %17s", type_name(type), label_mode(mode), "bytes",
            label_contender(STOCK_NCCL));
-    for (int contender = FORCED; contender < CONTENDERS; contender++)
+    for (int contender = FORCED; contender < DIRECT_CALL; contender++)
         printf(" %17s", label_contender(contender));
     printf("  chosen\n");
     for (int size = 0; size < options->sizes.count; size++) {
         const uint64_t bytes = options->sizes.items[size];
         printf("%6s", lamprey_text_of_size(bytes).text);
         print_figure(&trial->series[STOCK_NCCL].calls[type][mode][size]);
-        for (int contender = FORCED; contender < CONTENDERS; contender++)
+        for (int contender = FORCED; contender < DIRECT_CALL; contender++)
             print_figure(&trial->series[contender].calls[type][mode][size]);
         printf("  %s\n", label_algorithm(lamprey_limits_route(&limits, type, bytes)));
     }

@@ -67,10 +67,21 @@ static void copy_result(const struct timer *timer, const struct sample *sample) 
     launch(timer, timer->copy, args);
 }
 
+static void all_reduce(const struct workload *workload, CUstream stream) {
+    const struct sample *sample = workload->sample;
+    if (workload->team == NULL)
+        MUST(sample_all_reduce(sample, workload->comm, stream));
+    else if (workload->is_zero_copy)
+        DIRECT(direct_zero_copy(sample, workload->team, (uintptr_t)sample->input - sample->memory,
+                                stream));
+    else
+        DIRECT(direct_all_reduce(sample, workload->team, stream));
+}
+
 static void issue_run(const struct timer *timer, struct workload *workload) {
     for (int call = 0; call < workload->calls; call++) {
         if (workload->sample != NULL)
-            MUST(sample_all_reduce(workload->sample, workload->comm, timer->stream));
+            all_reduce(workload, timer->stream);
         else
             launch(timer, timer->empty, (struct lamprey_kernel_args){0});
         if (workload->mode == MODE_MIXED)

@@ -3,7 +3,7 @@
 #define LAMPREY_TOOLS_TIMING_H
 
 #include "tools/measure/trial.h"
-#include "tools/support/sample.h"
+#include "tools/support/direct.h"
 
 struct timer {
     CUstream stream;
@@ -18,6 +18,8 @@ struct timer {
 struct workload {
     const struct sample *sample;
     ncclComm_t comm;
+    lamprey_team_t team; /* instead of that, or NULL */
+    bool is_zero_copy;   /* the sample then lies in the team's buffer */
     enum mode mode;
     int calls; /* in each run */
     int runs;

@@ -11,7 +11,9 @@ enum contender {
     BEST_NCCL,
     LAMPREY,
     FORCED, /* plus an enum lamprey_algorithm */
-    CONTENDERS = FORCED + LAMPREY_ALGORITHMS
+    DIRECT_CALL = FORCED + LAMPREY_ALGORITHMS,
+    ZERO_COPY, /* in the processes of the direct call */
+    CONTENDERS
 };
 
 /* Microseconds per call on the slowest rank, over the runs. All are 0 if it was not measured. */

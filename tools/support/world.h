@@ -19,6 +19,9 @@ extern struct world world;
 void world_broadcast(void *data, size_t bytes);
 void world_barrier(void);
 
+/* Gives every rank each rank's `bytes` bytes. */
+void world_gather(const void *own, size_t bytes, void *all);
+
 /* Gives each rank a GPU of its own while there are enough. Call once rank and ranks are set. */
 void world_take_gpu(void);
 

@@ -27,8 +27,6 @@ bool world_fork_share(const struct world_share *share, void (*body)(void));
 /* The same for a whole world. */
 bool world_fork(int ranks, int doomed, void (*body)(void));
 
-/* Gives every rank each rank's `bytes` bytes. */
-void world_gather(const void *own, size_t bytes, void *all);
 double world_max(double value);
 
 #endif

@@ -17,6 +17,10 @@ void world_broadcast(void *data, size_t bytes) {
     MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
+void world_gather(const void *own, size_t bytes, void *all) {
+    MPI_Allgather(own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
+}
+
 void world_barrier(void) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
