@@ -144,7 +144,8 @@ lamprey_status_t lamprey_team_buffer(lamprey_team_t team, void **buffer);
  *
  * Peers can still be reading the input when this call has completed. Write it again only once the
  * team's NEXT all-reduce of one element or more has completed too, in stream order. So alternate
- * between two offsets. The input counts as rounded up to 16 bytes.
+ * between two ranges, also from one graph's end to the next one's start. The input counts as
+ * rounded up to 16 bytes.
  */
 lamprey_status_t lamprey_all_reduce_zero_copy(lamprey_team_t team, size_t offset, void *output,
                                               size_t count, lamprey_type_t type, lamprey_op_t op,

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "plugin/core/clock.h"
-
 #define DEMAND_TEAM(member) LAMPREY_DEMAND((member) != NULL, "the team is NULL")
 
 struct lamprey_member *lamprey_member_make(void) {
@@ -102,16 +100,10 @@ lamprey_status_t lamprey_team_info(lamprey_team_t team, lamprey_info_t *info) {
     return LAMPREY_SUCCESS;
 }
 
-/* Nobody can abort a team that is being destroyed, so a failure has to end its waits here. */
 static void leave(struct lamprey_team *team) {
     struct lamprey_board *board = team->board;
-    for (;; lamprey_clock_nap()) {
-        if (lamprey_health_check(lamprey_board_health(board), team->seat, team->id) !=
-            LAMPREY_NO_FAULT)
-            lamprey_signals_stop(&team->host->signals);
-        if (lamprey_team_is_idle(team))
-            break;
-    }
+    /* Pairs with the load in the watch, which runs until this rank's work has ended. */
+    atomic_store(&team->watch.stops_on_failure, true);
     lamprey_team_dissolve(team);
     lamprey_board_unmap(board);
 }

@@ -58,8 +58,9 @@ static CUresult close_in_context(struct lamprey_team *team) {
     if (batch->runner != batch->streams[0])
         LAMPREY_TRY(lamprey_order_link(&team->order, batch->runner, batch->streams[0]));
     LAMPREY_TRY(lead_awaits_others(team));
-    lamprey_replays_capture(&team->replays, &team->order);
     LAMPREY_TRY(lamprey_order_leave(&team->order, batch->streams[0]));
+    /* Only that shows that the capture has not ended while NCCL's thread had the batch. */
+    lamprey_replays_capture(&team->replays, &team->order);
     return others_await_lead(team);
 }
 

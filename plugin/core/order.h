@@ -43,7 +43,7 @@ struct lamprey_order {
     /* The stream of the newest eager operation. Its handle could be destroyed and reused. */
     unsigned long long stream_id;
     struct lamprey_capture captures[LAMPREY_ORDER_CAPTURES]; /* most recently used first */
-    bool capturing; /* between enter and leave: whether captures[0] is the stream's */
+    bool capturing; /* whether captures[0] is that of the stream last entered */
 };
 
 /*
@@ -64,7 +64,7 @@ CUresult lamprey_order_link(struct lamprey_order *order, CUstream source, CUstre
 /* Between enter and leave: a stream on which work can run beside the entered one. */
 CUresult lamprey_order_side_stream(struct lamprey_order *order, CUstream *side);
 
-/* Between enter and leave in a capture: says that one of our kernels is about to be launched. */
+/* After an enter in a capture: says that its graph gets one of our kernels. */
 CUresult lamprey_order_note_captured_launch(struct lamprey_order *order);
 
 /* Of a capturing stream. It is empty if the program has annotated the edges. */

@@ -47,7 +47,7 @@ static inline void lamprey_replays_note(struct lamprey_replays *replays, unsigne
         replays->in_batch[cell]++;
 }
 
-/* Between the order's enter and leave: if the batch is being captured, has the graph count it. */
+/* Right after the order's leave: if the batch was captured, has the graph count it. */
 void lamprey_replays_capture(struct lamprey_replays *replays, struct lamprey_order *order);
 
 void lamprey_replays_forget_batch(struct lamprey_replays *replays);

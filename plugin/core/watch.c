@@ -50,7 +50,11 @@ static void tick(struct lamprey_team *team, struct vigil *vigil) {
             follow(team, vigil, answer);
         lamprey_signals_ask(&team->host->signals);
     }
-    lamprey_health_check(lamprey_board_health(team->board), team->seat, team->id);
+    const enum lamprey_fault fault =
+        lamprey_health_check(lamprey_board_health(team->board), team->seat, team->id);
+    /* Pairs with the store in the C API's destroy. */
+    if (fault != LAMPREY_NO_FAULT && atomic_load(&team->watch.stops_on_failure))
+        lamprey_signals_stop(&team->host->signals);
 }
 
 /* False once the watch is to end. */

@@ -14,8 +14,9 @@
 struct lamprey_team;
 
 struct lamprey_watch {
-    pid_t process;             /* that has the thread; 0 without one */
-    _Atomic uint32_t restarts; /* of the count of calls, which goes with the scratch */
+    pid_t process;                 /* that has the thread; 0 without one */
+    _Atomic uint32_t restarts;     /* of the count of calls, which goes with the scratch */
+    _Atomic bool stops_on_failure; /* the kernels, for a team that nobody can abort any more */
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;

@@ -54,10 +54,12 @@ static ncclResult_t drain(struct lamprey_comm *comm) {
 static ncclResult_t attempt(struct lamprey_comm *comm, enum lamprey_chore chore) {
     if (chore == LAMPREY_DRAIN)
         return drain(comm);
-    /* A failed team may lack scratch, or have a kernel that waits until an abort. */
-    const ncclResult_t failure = lamprey_failure_of(comm);
-    if (failure != ncclSuccess)
-        return failure;
+    /* A failed team may lack scratch, also once a revoke has hidden the failure. */
+    if (lamprey_health_check(lamprey_board_health(comm->board), comm->seat, comm->id) !=
+        LAMPREY_NO_FAULT) {
+        const ncclResult_t failure = lamprey_failure_of(comm);
+        return failure != ncclSuccess ? failure : ncclSystemError;
+    }
     if (chore == LAMPREY_RESUME)
         return resume(comm);
     set_suspended(comm, true);

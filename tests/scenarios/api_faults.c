@@ -78,8 +78,15 @@ void scenario_api_late_rank(void) {
     check_late_rank(false);
 }
 
+static void close_spoilt(struct crew *crew, struct sample *sample) {
+    crew_close(crew);
+    if (world.rank != 0)
+        trouble_require_spoilt(sample);
+    sample_destroy(sample);
+}
+
 /* The others are in destroy already, where nobody can abort them. */
-void scenario_api_rank_leaves(void) {
+static void leave_during_a_call(void) {
     struct crew crew = crew_open("auto", NULL, NULL);
     struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
     if (world.rank != 0)
@@ -87,10 +94,30 @@ void scenario_api_rank_leaves(void) {
     world_barrier();
     if (world.rank == 1)
         await_error(&crew, LAMPREY_ERROR_RANK_LOST, "rank 0 has exited or ended");
-    crew_close(&crew);
-    if (world.rank != 0)
-        trouble_require_spoilt(&sample);
-    sample_destroy(&sample);
+    close_spoilt(&crew, &sample);
+}
+
+/* No event shows such a replay to the destroy. */
+static void leave_during_an_unseen_replay(void) {
+    const lamprey_config_t config = {sizeof config, JOB_MAX_BYTES, 0, LAMPREY_NO_GRAPH_EVENTS};
+    struct crew crew = {.stream = gpu_new_stream()};
+    DIRECT(
+        lamprey_team_create(&config, world.rank, world.ranks, direct_all_gather, NULL, &crew.team));
+    struct sample sample = job_sample(ncclFloat32, JOB_SMALL_COUNT, SAMPLE_WHOLE);
+    if (world.rank != 0) {
+        gpu_begin_capture(crew.stream);
+        crew_all_reduce(&crew, &sample, crew.stream);
+        CUgraphExec graph = gpu_end_capture(crew.stream);
+        MUST(cu.GraphLaunch(graph, crew.stream));
+        MUST(cu.GraphExecDestroy(graph));
+    }
+    world_barrier();
+    close_spoilt(&crew, &sample);
+}
+
+void scenario_api_rank_leaves(void) {
+    leave_during_a_call();
+    leave_during_an_unseen_replay();
 }
 
 void scenario_api_mismatch(void) {

@@ -34,6 +34,13 @@ static void check_stays_failed(const struct job *job) {
     sample_destroy(&sample);
 }
 
+/* NCCL itself accepts both. */
+static void check_does_not_come_back(const struct job *job) {
+    REQUIRE(ncclCommSuspend(job->comm, NCCL_SUSPEND_MEM) == ncclSystemError &&
+                ncclCommResume(job->comm) == ncclSystemError,
+            "a second resume hid the failure");
+}
+
 static void fail_to_resume(void) {
     struct job job = job_open_as(failure->blocking);
     job_warm_up(&job);
@@ -51,7 +58,11 @@ static void fail_to_resume(void) {
     const char *said = overhear_end();
     REQUIRE(strstr(said, failure->reason) != NULL || strstr(said, "did not share its") != NULL,
             "rank %d was told: %s", world.rank, said);
-    REQUIRE(world_await(job.comm, ncclCommResume(job.comm)) != ncclSuccess, "it came back");
+    if (failure->blocking) {
+        check_does_not_come_back(&job);
+        MUST(ncclCommRevoke(job.comm, 0));
+        check_does_not_come_back(&job);
+    }
     MUST(cu.StreamDestroy(job.stream));
     const struct stats stats = stats_from_destroying(job.comm);
     REQUIRE(stats.fast == 1 && stats.delegated == 0, "%s", stats.line);

@@ -33,6 +33,16 @@ static _Noreturn void be_child(void (*body)(void *), void *data, int output) {
     _exit(0);
 }
 
+static void read_ends(int output, struct child *child) {
+    enum { HALF = sizeof child->output / 2 - 1 };
+    const off_t end = lseek(output, 0, SEEK_END);
+    const bool is_cut = end > (off_t)2 * HALF;
+    memset(child->output, 0, sizeof child->output);
+    if (pread(output, child->output, is_cut ? HALF : 2 * HALF, 0) == HALF && is_cut &&
+        pread(output, child->output + HALF + 1, HALF, end - HALF) > 0)
+        child->output[HALF] = '\n';
+}
+
 void child_run(void (*body)(void *data), void *data, size_t bytes, int seconds,
                struct child *child) {
     /* A file, since a daemon that the child starts would keep a pipe open. */
@@ -59,8 +69,7 @@ void child_run(void (*body)(void *data), void *data, size_t bytes, int seconds,
         if (!has_ended_within(process, GRACE_SECONDS, &status))
             kill(process, SIGKILL);
     }
-    const ssize_t length = pread(output, child->output, sizeof child->output - 1, 0);
-    child->output[length > 0 ? length : 0] = '\0';
+    read_ends(output, child);
     memcpy(data, shared, bytes);
     munmap(shared, bytes);
     close(output);

@@ -6,7 +6,7 @@
 
 struct child {
     enum { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_TIMED_OUT } outcome;
-    char output[8192]; /* the start of its stdout and stderr */
+    char output[16384]; /* its stdout and stderr, less the middle if they are long */
 };
 
 /*
