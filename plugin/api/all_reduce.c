@@ -34,12 +34,9 @@ static lamprey_status_t describe(struct request *request) {
     return LAMPREY_SUCCESS;
 }
 
-static lamprey_status_t count_if_done(struct lamprey_member *member, enum lamprey_counter counter,
-                                      lamprey_status_t status) {
+static void count_call(struct lamprey_member *member, enum lamprey_counter counter) {
     /* Pairs with the load in lamprey_team_info, and publishes nothing else. */
-    if (status == LAMPREY_SUCCESS)
-        atomic_fetch_add_explicit(&member->counts[counter], 1, memory_order_relaxed);
-    return status;
+    atomic_fetch_add_explicit(&member->counts[counter], 1, memory_order_relaxed);
 }
 
 static lamprey_status_t status_of(CUresult result) {
@@ -68,11 +65,12 @@ static lamprey_status_t fall_back(struct lamprey_member *member, const struct re
                          request->count, request->type, request->op, request->stream);
     if (result != 0)
         return lamprey_status_fail(LAMPREY_ERROR_CALLBACK, "the fallback returned %d", result);
-    return count_if_done(member, LAMPREY_COUNT_FALLBACK, LAMPREY_SUCCESS);
+    count_call(member, LAMPREY_COUNT_FALLBACK);
+    return LAMPREY_SUCCESS;
 }
 
 static lamprey_status_t decline(struct lamprey_member *member, const struct request *request) {
-    count_if_done(member, LAMPREY_COUNT_NOT_SERVED, LAMPREY_SUCCESS);
+    count_call(member, LAMPREY_COUNT_NOT_SERVED);
     if (member->team == NULL)
         return lamprey_status_fail(LAMPREY_NOT_SERVED,
                                    "the team has no fallback, and is not accelerated: %s",
@@ -106,10 +104,12 @@ static lamprey_status_t enqueue(struct lamprey_member *member, const struct requ
                                 enum way way, enum lamprey_algorithm algorithm) {
     if (way == NOT_OURS)
         return fall_back(member, request);
-    return count_if_done(member, way == PULLED ? LAMPREY_COUNT_ZERO_COPY : LAMPREY_COUNT_FAST,
-                         way == IN_PIECES ? launch_in_pieces(member, request->call, request->count)
-                                          : status_of(lamprey_batch_launch(member->team, algorithm,
-                                                                           &request->call)));
+    if (way == IN_PIECES)
+        LAMPREY_ENSURE(launch_in_pieces(member, request->call, request->count));
+    else
+        LAMPREY_ENSURE(status_of(lamprey_batch_launch(member->team, algorithm, &request->call)));
+    count_call(member, way == PULLED ? LAMPREY_COUNT_ZERO_COPY : LAMPREY_COUNT_FAST);
+    return LAMPREY_SUCCESS;
 }
 
 static void log_arguments(const struct lamprey_member *member, const struct request *request) {

@@ -50,11 +50,11 @@ static lamprey_status_t failure_of(const struct lamprey_team *team) {
                                                 [LAMPREY_LOST_SCRATCH] = LAMPREY_ERROR_SYSTEM,
                                                 [LAMPREY_MISUSE] = LAMPREY_ERROR_MISMATCH,
                                                 [LAMPREY_ABORTED] = LAMPREY_ERROR_ABORTED};
-    struct lamprey_health *health = lamprey_board_health(team->board);
-    const enum lamprey_fault fault = lamprey_health_check(health, team->seat, team->id);
+    const enum lamprey_fault fault = lamprey_team_fault(team);
     if (fault == LAMPREY_NO_FAULT)
         return LAMPREY_SUCCESS;
-    const struct lamprey_account account = lamprey_health_account(health);
+    const struct lamprey_account account =
+        lamprey_health_account(lamprey_board_health(team->board));
     return lamprey_fail(statuses[fault], account.text);
 }
 

@@ -13,8 +13,7 @@ static bool is_complete(const struct lamprey_team *team) {
 
 static bool is_over(const struct lamprey_team *team) {
     return is_complete(team) || lamprey_signals_end_waits(&team->host->signals) ||
-           lamprey_health_check(lamprey_board_health(team->board), team->seat, team->id) !=
-               LAMPREY_NO_FAULT;
+           lamprey_team_fault(team) != LAMPREY_NO_FAULT;
 }
 
 static void await_until(const struct lamprey_team *team, int64_t deadline) {

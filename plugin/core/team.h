@@ -49,6 +49,11 @@ bool lamprey_team_assign_ranks(struct lamprey_team *team, const int *rank_of_sea
 /* The same with the ranks on the board, once all have arrived. Every rank gets the same answer. */
 bool lamprey_team_take_ranks(struct lamprey_team *team);
 
+/* As lamprey_health_check, for this rank. */
+static inline enum lamprey_fault lamprey_team_fault(const struct lamprey_team *team) {
+    return lamprey_health_check(lamprey_board_health(team->board), team->seat, team->id);
+}
+
 /* This rank's part of the plan's buffer. */
 static inline char *lamprey_team_own_buffer(const struct lamprey_team *team) {
     return (char *)(uintptr_t)team->scratch.by_seat[team->seat] + team->plan.buffer_offset;

@@ -50,8 +50,7 @@ static void tick(struct lamprey_team *team, struct vigil *vigil) {
             follow(team, vigil, answer);
         lamprey_signals_ask(&team->host->signals);
     }
-    const enum lamprey_fault fault =
-        lamprey_health_check(lamprey_board_health(team->board), team->seat, team->id);
+    const enum lamprey_fault fault = lamprey_team_fault(team);
     /* Pairs with the store in the C API's destroy. */
     if (fault != LAMPREY_NO_FAULT && atomic_load(&team->watch.stops_on_failure))
         lamprey_signals_stop(&team->host->signals);
@@ -88,7 +87,7 @@ static void *run(void *argument) {
     for (struct vigil vigil = {0}; sleep_until_tick(&team->watch);)
         tick(team, &vigil);
     /* A job that ends at once still hears of its failure. */
-    lamprey_health_check(health, team->seat, team->id);
+    lamprey_team_fault(team);
     lamprey_health_leave(health, team->seat);
     return NULL;
 }

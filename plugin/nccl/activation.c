@@ -54,8 +54,7 @@ ncclResult_t lamprey_activation_insist(struct lamprey_comm *comm) {
         return ncclSuccess;
     if (stage == LAMPREY_REFUSED)
         return lamprey_failure_if_insisting(comm, MIX_UP);
-    const ncclResult_t failure = lamprey_failure_of(comm);
-    return failure != ncclSuccess ? failure : ncclInvalidUsage;
+    return lamprey_failure_or(comm, ncclInvalidUsage);
 }
 
 bool lamprey_activation_has_all(struct lamprey_comm *comm) {

@@ -56,7 +56,6 @@ static void form_team(struct lamprey_comm *comm, const struct lamprey_settings *
     comm->team = lamprey_setup_team(&setup, &comm->why_off);
     if (comm->team == NULL)
         return;
-    comm->why_off = (struct lamprey_reason){""};
     comm->replays = lamprey_replays_share(&comm->team->replays);
     comm->limits = comm->team->plan.limits;
     comm->board = comm->team->board;

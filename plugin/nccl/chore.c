@@ -46,8 +46,7 @@ static ncclResult_t resume(struct lamprey_comm *comm) {
 static ncclResult_t drain(struct lamprey_comm *comm) {
     if (lamprey_team_is_idle(comm->team))
         return ncclSuccess;
-    const ncclResult_t failure = lamprey_failure_of(comm);
-    return failure != ncclSuccess ? failure : ncclInProgress;
+    return lamprey_failure_or(comm, ncclInProgress);
 }
 
 /* Needs the lock and a team. NCCL's suspend and resume hold the barriers that ours need. */
@@ -55,11 +54,8 @@ static ncclResult_t attempt(struct lamprey_comm *comm, enum lamprey_chore chore)
     if (chore == LAMPREY_DRAIN)
         return drain(comm);
     /* A failed team may lack scratch, also once a revoke has hidden the failure. */
-    if (lamprey_health_check(lamprey_board_health(comm->board), comm->seat, comm->id) !=
-        LAMPREY_NO_FAULT) {
-        const ncclResult_t failure = lamprey_failure_of(comm);
-        return failure != ncclSuccess ? failure : ncclSystemError;
-    }
+    if (lamprey_team_fault(comm->team) != LAMPREY_NO_FAULT)
+        return lamprey_failure_or(comm, ncclSystemError);
     if (chore == LAMPREY_RESUME)
         return resume(comm);
     set_suspended(comm, true);

@@ -38,7 +38,7 @@ struct lamprey_comm {
     bool is_required; /* LAMPREY_REQUIRE applies, with or without a team */
     bool has_fp8;
     struct lamprey_limits limits;
-    struct lamprey_reason why_off;         /* empty with a team */
+    struct lamprey_reason why_off;         /* valid only without a board */
     struct lamprey_replay_counts *replays; /* a reference, or NULL */
     bool prints_stats;
 

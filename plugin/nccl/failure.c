@@ -20,6 +20,11 @@ ncclResult_t lamprey_failure_of(struct lamprey_comm *comm) {
     return fault == LAMPREY_MISUSE ? ncclInvalidUsage : ncclSystemError;
 }
 
+ncclResult_t lamprey_failure_or(struct lamprey_comm *comm, ncclResult_t otherwise) {
+    const ncclResult_t failure = lamprey_failure_of(comm);
+    return failure != ncclSuccess ? failure : otherwise;
+}
+
 ncclResult_t lamprey_failure_before_launch(struct lamprey_comm *comm) {
     /* Read first: a time-out fails the team before any kernel gives up. */
     const bool has_given_up = lamprey_signals_have_given_up(&comm->team->host->signals);

@@ -10,7 +10,10 @@
  */
 ncclResult_t lamprey_failure_of(struct lamprey_comm *comm);
 
-/* The same before a launch, which a call that was cut short also forbids. Needs the team. */
+/* That error, or else `otherwise`. */
+ncclResult_t lamprey_failure_or(struct lamprey_comm *comm, ncclResult_t otherwise);
+
+/* That error before a launch, which a call that was cut short also forbids. Needs the team. */
 ncclResult_t lamprey_failure_before_launch(struct lamprey_comm *comm);
 
 /* For an all-reduce that cannot be served, for want of a team or else for this reason. */

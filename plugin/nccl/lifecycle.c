@@ -50,9 +50,9 @@ static ncclResult_t end_chore(struct lamprey_comm *comm, enum lamprey_chore chor
 /* NCCL's thread may be stuck on the same rank as our kernel, or behind that kernel. */
 static ncclResult_t failure_or_progress(ncclComm_t handle) {
     struct lamprey_comm *comm = lamprey_registry_find(handle);
-    const ncclResult_t failure = lamprey_failure_of(comm);
+    const ncclResult_t state = lamprey_failure_or(comm, ncclInProgress);
     lamprey_comm_release(comm);
-    return failure != ncclSuccess ? failure : ncclInProgress;
+    return state;
 }
 
 /* NCCL ends the tuners of a process's ranks only with the last of them, too late for its peers. */

@@ -106,6 +106,8 @@ static const char *named_by_user(void) {
 
 void nccls_search(struct nccls *nccls, bool all) {
     nccls->chosen = add(nccls, NCCL_NAMED, named_by_user());
+    if (nccls->chosen != NULL && !all)
+        return;
     const struct nccl *on_path = add(nccls, NCCL_ON_LIBRARY_PATH, SONAME);
     if (nccls->chosen == NULL && on_path != NULL && was_put_on_path(on_path))
         nccls->chosen = on_path;

@@ -8,6 +8,8 @@
 
 enum { MOST_PROBLEMS = 32 };
 
+#define ADVICE_ON_A_VARIABLE "Correct the variable, or unset it."
+
 /* Those that bear on Lamprey. It ends with NULL. */
 extern const char *const checkup_nccl_variables[];
 

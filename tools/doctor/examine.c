@@ -30,7 +30,7 @@ static bool examine_settings(struct checkup *checkup, struct lamprey_settings *s
     }
     overhear_begin();
     lamprey_settings_read(settings);
-    checkup_note_lines(checkup, "Correct the variable, or unset it.", overhear_end(), "");
+    checkup_note_lines(checkup, ADVICE_ON_A_VARIABLE, overhear_end(), "");
     if (!lamprey_environment_has_unique_ids(settings))
         checkup_note(checkup, "Set LAMPREY_JOB to a name that is unique to the job.",
                      "under NCCL_COMM_ID two jobs can have the same id, so Lamprey stays off");

@@ -27,9 +27,8 @@ void checkup_run_sums(struct checkup *checkup) {
         "does not name the cause, report it with lamprey doctor --json.";
     struct child *child = &checkup->sums.child;
     child_run(become_measure, &checkup, sizeof(struct checkup *), SUMS_SECONDS, child);
-    checkup_note_lines(checkup, "Correct the variable, or unset it.", child->output, "ignoring ");
-    checkup_note_lines(checkup, "Correct the variable, or unset it.", child->output,
-                       "cannot load ");
+    checkup_note_lines(checkup, ADVICE_ON_A_VARIABLE, child->output, "ignoring ");
+    checkup_note_lines(checkup, ADVICE_ON_A_VARIABLE, child->output, "cannot load ");
     const char *verdict = strstr(child->output, DOCTOR_VERDICT);
     if (child->outcome == CHILD_SUCCEEDED && verdict != NULL)
         checkup->sums.fast = strtoull(verdict + strlen(DOCTOR_VERDICT), NULL, 10);

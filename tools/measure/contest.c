@@ -185,14 +185,14 @@ static void run_through_api(const struct options *options, enum contender conten
 }
 
 void contest_run(const struct options *options, enum contender contender, struct trial *trial) {
-    struct contest contest = {
-        .options = options, .contender = contender, .series = &trial->series[contender]};
     entry_prepare(options, contender, trial);
     if (contender == DIRECT_CALL) {
         run_through_api(options, DIRECT_CALL, trial);
         run_through_api(options, ZERO_COPY, trial);
         return;
     }
+    struct contest contest = {
+        .options = options, .contender = contender, .series = &trial->series[contender]};
     show_progress(&contest, NULL);
     contest.comm = world_new_comm(true);
     if (contender != BEST_NCCL || open_window(&contest))
