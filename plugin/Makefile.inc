@@ -119,6 +119,8 @@ libnccl_tuner_lamprey_so_SOURCES = \
 	plugin/nccl/plugins.c \
 	plugin/nccl/plugins.h \
 	plugin/nccl/preload.c \
+	plugin/nccl/proxy.c \
+	plugin/nccl/proxy.h \
 	plugin/nccl/registry.c \
 	plugin/nccl/registry.h \
 	plugin/nccl/relatives.c \

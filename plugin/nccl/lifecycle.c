@@ -4,6 +4,7 @@
 #include "plugin/nccl/failure.h"
 #include "plugin/nccl/group.h"
 #include "plugin/nccl/interruption.h"
+#include "plugin/nccl/proxy.h"
 #include "plugin/nccl/registry.h"
 #include "plugin/nccl/shrink.h"
 
@@ -105,6 +106,7 @@ ncclResult_t lamprey_wrap_CommAbort(ncclComm_t comm) {
     if (ours != NULL) {
         lamprey_comm_stop(ours);
         retire(ours);
+        lamprey_proxy_hurry();
     }
     lamprey_comm_release(ours);
     lamprey_interruption_for_good(comm);

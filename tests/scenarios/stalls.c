@@ -89,9 +89,7 @@ void scenario_rank_leaves(void) {
     }
     world_barrier();
     if (world.rank != 0) {
-        const int64_t start = lamprey_clock_ms();
         abort_job(&job);
-        trouble_require_abort_in_time(start);
         trouble_require_spoilt(&sample);
     }
     trouble_require_said(world.rank == 0 ? "fast=4 "

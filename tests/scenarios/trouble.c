@@ -27,8 +27,7 @@ static void note_time(void *time) {
 }
 
 void trouble_abort(const struct job *job) {
-    /* NCCL's own abort sleeps through up to two polls of 500 ms in its proxy thread. */
-    enum { DRAIN_MS = 250, NCCL_MS = 1000 };
+    enum { DRAIN_MS = 250, ABORT_MS = 1000 };
     _Atomic int64_t drained = 0;
     MUST(cu.LaunchHostFunc(job->stream, note_time, &drained));
     const int64_t start = lamprey_clock_ms();
@@ -36,14 +35,9 @@ void trouble_abort(const struct job *job) {
     const int64_t returned = lamprey_clock_ms();
     MUST(cu.StreamSynchronize(job->stream));
     const int to_drain = drained > start ? (int)(drained - start) : 0;
-    REQUIRE(!trouble_is_timed() || (to_drain <= DRAIN_MS && returned - start <= NCCL_MS + DRAIN_MS),
+    REQUIRE(!trouble_is_timed() || (to_drain <= DRAIN_MS && returned - start <= ABORT_MS),
             "the stream drained in %d ms, and the abort took %d", to_drain,
             (int)(returned - start));
-}
-
-void trouble_require_abort_in_time(int64_t start_ms) {
-    const int64_t taken = lamprey_clock_ms() - start_ms;
-    REQUIRE(!trouble_is_timed() || taken <= 1000, "the abort took %d ms", (int)taken);
 }
 
 void trouble_await_error(ncclComm_t comm, ncclResult_t expected) {

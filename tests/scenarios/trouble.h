@@ -13,12 +13,8 @@ struct job trouble_open(const char *algorithm, const char *name, const char *val
  */
 bool trouble_is_timed(void);
 
-/* Aborts, and requires a prompt return and a stream that drains. */
+/* Aborts, and requires a return within 1 s and a stream that drains. */
 void trouble_abort(const struct job *job);
-
-/* The promise itself, where deadlines are checked: an abort begun at `start_ms` took at most 1 s.
- */
-void trouble_require_abort_in_time(int64_t start_ms);
 
 /* Polls until the communicator has an error, which must be `expected`. */
 void trouble_await_error(ncclComm_t comm, ncclResult_t expected);

@@ -14,6 +14,7 @@ unit_tests = \
 	tests/unit/test_late_library \
 	tests/unit/test_ledger \
 	tests/unit/test_other_users \
+	tests/unit/test_proxy \
 	tests/unit/test_rebind \
 	tests/unit/test_rebind_no_pie \
 	tests/unit/test_rendezvous \
@@ -39,6 +40,8 @@ tests_unit_test_faults_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_handover_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_interruption_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_ledger_LDADD = $(suite) $(CHECK_LIBS) -lm
+tests_unit_test_proxy_LDFLAGS = -rdynamic
+tests_unit_test_proxy_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_rendezvous_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_routing_LDADD = $(suite) $(CHECK_LIBS) -lm
 tests_unit_test_scenarios_LDADD = $(suite) $(CHECK_LIBS) -lm

@@ -1,4 +1,5 @@
 /* Suspending and ending a communicator. */
+#include <poll.h>
 #include <stdlib.h>
 
 #include "tests/support/standin/nccl/comm.h"
@@ -46,5 +47,7 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm) {
 
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
     await_gpu(comm);
+    /* The sleep that NCCL's proxy thread begins after it has seen the abort. */
+    poll(NULL, 0, 500);
     return ncclCommDestroy(comm);
 }
