@@ -94,8 +94,7 @@ static int64_t heap_bytes(void) {
 }
 
 static void run(const struct regimen *regimen) {
-    /* The driver's pools have their size by then. A leak of one byte a call would exceed the slack.
-     */
+    /* The driver's pools have their size by then. A leak of a byte a call exceeds the slack. */
     enum { SETTLED_SERIES = 3, SLACK_BYTES = 4 << 20 };
     const bool has_fp8 = test_gpu_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9;
     struct soak soak = {job_open(), regimen, test_kernel("soak_step"),
