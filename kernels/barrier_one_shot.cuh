@@ -12,8 +12,8 @@
 
 namespace lamprey {
 
-template <typename Type, uint32_t kRanks>
-LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
+template <typename Type, uint32_t kRanks, typename Access>
+LAMPREY_DEVICE void barrier_exchange(const lamprey_kernel_args &args) {
     const BarrierRegion<kRanks> region(args);
     const uint32_t stride = grid_bytes();
     const uint32_t first = first_offset();
@@ -24,7 +24,7 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first; offset < args.bytes; offset += stride) {
         // The first load is in flight together with that of the state.
-        const Pack pack = Message<Type>::load(args, offset);
+        const Pack pack = Access::load(args, offset);
         if (state.stopped == 0)
             region.push_to_all(bank, offset, pack);
     }
@@ -41,10 +41,16 @@ LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first; offset < args.bytes; offset += stride) {
         Pack packs[LAMPREY_MAX_RANKS];
-        region.collect(bank, offset, Message<Type>::load(args, offset), packs);
-        Message<Type>::store(args, offset,
-                             reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
+        region.collect(bank, offset, Access::load(args, offset), packs);
+        Access::store(args, offset,
+                      reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
     }
+}
+
+template <typename Type, uint32_t kRanks>
+LAMPREY_DEVICE void barrier_one_shot(const lamprey_kernel_args &args) {
+    with_message<Type, kRanks>(
+        args, [&](auto message) { barrier_exchange<Type, kRanks, decltype(message)>(args); });
 }
 
 } // namespace lamprey

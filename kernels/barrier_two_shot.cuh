@@ -11,16 +11,14 @@
 
 namespace lamprey {
 
-template <typename Type, uint32_t kRanks>
-LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
+template <typename Type, uint32_t kRanks, typename Access>
+LAMPREY_DEVICE void barrier_two_phases(const lamprey_kernel_args &args) {
     constexpr uint32_t kScatterBank = 0;
     constexpr uint32_t kGatherBank = 1;
     const BarrierRegion<kRanks> region(args);
     const Stripes<BarrierRegion<kRanks>> stripes(args, region);
-    const auto load = [&](uint32_t offset) { return Message<Type>::load(args, offset); };
-    const auto store = [&](uint32_t offset, Pack pack) {
-        Message<Type>::store(args, offset, pack);
-    };
+    const auto load = [&](uint32_t offset) { return Access::load(args, offset); };
+    const auto store = [&](uint32_t offset, Pack pack) { Access::store(args, offset, pack); };
 
     region.begin();
     const BlockState state = region.load_state();
@@ -52,6 +50,12 @@ LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
         stripes.store_peers(slot, packs, store);
         return true;
     });
+}
+
+template <typename Type, uint32_t kRanks>
+LAMPREY_DEVICE void barrier_two_shot(const lamprey_kernel_args &args) {
+    with_message<Type, kRanks>(
+        args, [&](auto message) { barrier_two_phases<Type, kRanks, decltype(message)>(args); });
 }
 
 } // namespace lamprey

@@ -10,13 +10,13 @@ namespace lamprey {
 
 enum class Progress { kNone, kPushed, kDone };
 
-// For a message that is_plain, of which no thread has more than one pack, and peers that are
+// For a message of whole words, of which no thread has more than one pack, and peers that are
 // prompt. It is a few cache lines of straight code, which counts when the whole kernel takes a
 // microsecond.
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE Progress lamport_exchange_plainly(const lamprey_kernel_args &args) {
     using Wire = FloatWire<typename Type::Bits>;
-    using Access = Message<Type, LAMPREY_PACK_BYTES, true>;
+    using Access = Message<Type, LAMPREY_PACK_BYTES, Form::kWords>;
     const LamportRegion<kRanks, typename Wire::Word> region(args);
     const uint32_t offset = first_offset();
 
@@ -96,7 +96,7 @@ template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void lamport_one_shot(const lamprey_kernel_args &args) {
     Progress progress = Progress::kNone;
     if constexpr (kRanks != 0) {
-        if (__builtin_expect(is_plain(args) && args.bytes <= grid_bytes(), 1))
+        if (__builtin_expect(has_form(args, Form::kWords) && args.bytes <= grid_bytes(), 1))
             progress = lamport_exchange_plainly<Type, kRanks>(args);
     }
     if (progress != Progress::kDone)

@@ -13,10 +13,9 @@
 
 namespace lamprey {
 
-template <typename Type, uint32_t kRanks, bool kPlain>
+template <typename Type, uint32_t kRanks, typename Access>
 LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
     using Wire = FloatWire<typename Type::Bits>;
-    using Access = Message<Type, LAMPREY_PACK_BYTES, kPlain>;
     using Slots = LamportRegion<kRanks, typename Wire::Word>;
     constexpr uint32_t kGatherBank = LAMPREY_BANKS;
     const Slots region(args);
@@ -59,16 +58,10 @@ LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
         spoil_two_shot<LAMPREY_LAMPORT_THREADS>(args);
 }
 
-// As in one-shot, each rank chooses its form for itself.
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void lamport_two_shot(const lamprey_kernel_args &args) {
-    if constexpr (kRanks != 0) {
-        if (is_plain(args)) {
-            lamport_two_phases<Type, kRanks, true>(args);
-            return;
-        }
-    }
-    lamport_two_phases<Type, kRanks, false>(args);
+    with_message<Type, kRanks>(
+        args, [&](auto message) { lamport_two_phases<Type, kRanks, decltype(message)>(args); });
 }
 
 } // namespace lamprey

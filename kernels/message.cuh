@@ -6,15 +6,18 @@
 
 namespace lamprey {
 
-// Aligned buffers of whole 32-bit words. A region is always aligned: it is named so that the last
-// arguments reach the constant cache now, while earlier kernels may still be running.
-LAMPREY_DEVICE bool is_plain(const lamprey_kernel_args &args) {
+// What a message's buffers are known to hold: anything, or, aligned, whole words or whole packs.
+enum class Form { kAny, kWords, kPacks };
+
+// A region is always aligned: it is named so that the last arguments reach the constant cache now,
+// while earlier kernels may still be running.
+LAMPREY_DEVICE bool has_form(const lamprey_kernel_args &args, Form form) {
     return (args.input | args.output | args.peer_regions[0]) % LAMPREY_PACK_BYTES == 0 &&
-           args.bytes % sizeof(uint32_t) == 0;
+           args.bytes % (form == Form::kPacks ? sizeof(Pack) : sizeof(uint32_t)) == 0;
 }
 
-// The first kBytes of a pack, 16 or 8, hold the message. kPlain promises that it is_plain.
-template <typename Type, uint32_t kBytes = LAMPREY_PACK_BYTES, bool kPlain = false>
+// The first kBytes of a pack, 16 or 8, hold the message.
+template <typename Type, uint32_t kBytes = LAMPREY_PACK_BYTES, Form kForm = Form::kAny>
 class Message {
   public:
     // Past the end of the message a pack is zero.
@@ -22,15 +25,15 @@ class Message {
         const uint32_t bytes_left = args.bytes - offset;
         if (is_whole(args.input, bytes_left))
             return load_whole(args.input + offset);
-        return kPlain ? load_words(args.input + offset, bytes_left)
-                      : load_elements(args.input + offset, bytes_left);
+        return kForm == Form::kWords ? load_words(args.input + offset, bytes_left)
+                                     : load_elements(args.input + offset, bytes_left);
     }
 
     static LAMPREY_DEVICE void store(const lamprey_kernel_args &args, uint32_t offset, Pack pack) {
         const uint32_t bytes_left = args.bytes - offset;
         if (is_whole(args.output, bytes_left))
             store_whole(args.output + offset, pack);
-        else if (kPlain)
+        else if (kForm == Form::kWords)
             store_words(args.output + offset, bytes_left, pack);
         else
             store_elements(args.output + offset, bytes_left, pack);
@@ -40,7 +43,8 @@ class Message {
     using Bits = typename Type::Bits;
 
     static LAMPREY_DEVICE bool is_whole(uint64_t buffer, uint32_t bytes_left) {
-        return __builtin_expect((kPlain || buffer % kBytes == 0) && bytes_left >= kBytes, 1);
+        const bool is_aligned = kForm != Form::kAny || buffer % kBytes == 0;
+        return kForm == Form::kPacks || __builtin_expect(is_aligned && bytes_left >= kBytes, 1);
     }
 
     static LAMPREY_DEVICE Pack from_halves(uint64_t low, uint64_t high) {
@@ -96,5 +100,18 @@ class Message {
             store_private(address + at, Bits((at < 8 ? low : high) >> at % 8 * 8));
     }
 };
+
+// Gives `body` the Message to use. Whole packs need no branches, which would keep a thread's
+// accesses apart. All forms make the same pushes, so each rank chooses for itself.
+template <typename Type, uint32_t kRanks, typename Body>
+LAMPREY_DEVICE void with_message(const lamprey_kernel_args &args, Body body) {
+    if constexpr (kRanks != 0) {
+        if (has_form(args, Form::kPacks)) {
+            body(Message<Type, LAMPREY_PACK_BYTES, Form::kPacks>());
+            return;
+        }
+    }
+    body(Message<Type>());
+}
 
 } // namespace lamprey
