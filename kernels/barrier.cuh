@@ -30,20 +30,17 @@ class BarrierRegion : public Region<LAMPREY_BARRIER_THREADS, kRanks> {
     // Meets the same block of every peer at `step`; afterwards all that they pushed before it is
     // visible. False when stopped.
     LAMPREY_DEVICE bool barrier(uint32_t step) const {
-        const lamprey_kernel_args &args = this->args();
         // Puts every thread's pushes and reads before the releases below.
         block_any(false);
-        bool stopped = false;
-        const uint32_t peer = thread_index();
-        if (peer + 1 < this->ranks()) {
-            // Pairs with the acquire below, on the peer.
-            store_release(args.peer_regions[peer] + flag_offset(args.rank), step);
-            const uint32_t rank = this->rank_of_peer(peer);
-            for (Wait wait; !stopped && !poll(args.own_region + flag_offset(rank), step);)
-                stopped = wait.should_stop(args, 1U << rank);
-        }
-        // Puts every thread's later accesses after the acquires above.
-        return !block_any(stopped);
+        // Pairs with the acquire in poll, on the peer.
+        return meet(step, [&](uint64_t flag) { store_release(flag, step); });
+    }
+
+    // The same as a kernel's first act, with no fence: only what came before the kernel is visible
+    // afterwards, by the assumption of docs/protocols.md.
+    LAMPREY_DEVICE bool meet_at_start(uint32_t step) const {
+        // Pairs with the acquire in poll, on the peer.
+        return meet(step, [&](uint64_t flag) { store_arrival(flag, step); });
     }
 
     // Fills `packs` by rank, with `own` in this rank's place.
@@ -55,10 +52,25 @@ class BarrierRegion : public Region<LAMPREY_BARRIER_THREADS, kRanks> {
     }
 
   private:
+    template <typename Raise>
+    LAMPREY_DEVICE bool meet(uint32_t step, Raise raise) const {
+        const lamprey_kernel_args &args = this->args();
+        bool stopped = false;
+        const uint32_t peer = thread_index();
+        if (peer + 1 < this->ranks()) {
+            raise(args.peer_regions[peer] + flag_offset(args.rank));
+            const uint32_t rank = this->rank_of_peer(peer);
+            for (Wait wait; !stopped && !poll(args.own_region + flag_offset(rank), step);)
+                stopped = wait.should_stop(args, 1U << rank);
+        }
+        // Puts every thread's later accesses after the acquires above.
+        return !block_any(stopped);
+    }
+
     // One round of a wait.
     static LAMPREY_DEVICE bool poll(uint64_t flag, uint32_t step) {
         uint32_t polls = 0;
-        // Pairs with the peer's release. It may be a step ahead already, and steps wrap.
+        // Pairs with the peer's store. It may be a step ahead already, and steps wrap.
         LAMPREY_NO_UNROLL
         for (; polls < Wait::kPollsPerCheck && int32_t(load_acquire(flag) - step) < 0; polls++)
             yield_to_others();

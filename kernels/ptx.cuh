@@ -136,7 +136,7 @@ LAMPREY_DEVICE void store_release(uint64_t address, uint32_t value) {
     asm volatile("st.release.sys.global.b32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
 }
 
-// Pairs with the peer's store_release, or with the host's change of its request.
+// Pairs with the peer's store of the flag, or with the host's change of its request.
 LAMPREY_DEVICE uint32_t load_acquire(uint64_t address) {
     uint32_t value;
     asm volatile("ld.acquire.sys.global.b32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
@@ -146,6 +146,11 @@ LAMPREY_DEVICE uint32_t load_acquire(uint64_t address) {
 // Pairs with the host's load of a word of the answer. It publishes nothing else.
 LAMPREY_DEVICE void store_relaxed(uint64_t address, uint32_t value) {
     asm volatile("st.relaxed.sys.global.b32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
+}
+
+// Pairs with load_acquire of the same flag on the peer, and publishes nothing of this kernel's.
+LAMPREY_DEVICE void store_arrival(uint64_t address, uint32_t value) {
+    store_relaxed(address, value);
 }
 
 // Pairs with load_acquire of the counter on this GPU, and publishes nothing else.

@@ -24,7 +24,7 @@ LAMPREY_DEVICE void zero_copy_one_shot(const lamprey_kernel_args &args) {
         return spoil_one_shot<LAMPREY_PACK_BYTES>(args);
     region.count_call();
 
-    const bool met = region.barrier(state.epoch + 1);
+    const bool met = region.meet_at_start(state.epoch + 1);
     region.store_state(state.epoch + 1, !met);
     if (!met) {
         region.abandon();

@@ -27,7 +27,7 @@ LAMPREY_DEVICE void zero_copy_two_shot(const lamprey_kernel_args &args) {
         return spoil_two_shot<LAMPREY_BARRIER_THREADS>(args);
     region.count_call();
 
-    bool met = region.barrier(state.epoch + 1);
+    bool met = region.meet_at_start(state.epoch + 1);
     if (met) {
         region.admit_next();
         stripes.for_each_own([&](uint32_t slot, uint32_t offset) {

@@ -9,6 +9,8 @@ enum {
     HEADER_BYTES = 2048,
     /* Four multiprocessors' worth. */
     SMALL_GRID_THREADS = 4096,
+    /* About 4 us of NVLink. The limits that follow lie among those that engines have published. */
+    SECOND_SHOT_BYTES = 1536 << 10,
 };
 
 static size_t tile_bytes(const struct lamprey_algorithm_traits *traits) {
@@ -67,9 +69,12 @@ void lamprey_plan_add_buffer(struct lamprey_plan *plan, size_t bytes, enum lampr
     plan->scratch_bytes += lamprey_divide_up(bytes, LAMPREY_PACK_BYTES) * LAMPREY_PACK_BYTES;
 }
 
-/* They move the same bytes as the barrier algorithms, and so change over at the same size. */
+/* A second shot must save more bytes than a link moves during its barrier and its round trip. */
 enum lamprey_algorithm lamprey_plan_zero_copy(const struct lamprey_plan *plan, size_t bytes) {
-    return plan->ranks == 2 || bytes <= plan->limits.bytes[LAMPREY_BARRIER_ONE_SHOT]
+    const size_t ranks = (size_t)plan->ranks;
+    const size_t saved = bytes * (ranks - 1) * (ranks - 2) / ranks;
+    const size_t limit = plan->limits.bytes[LAMPREY_BARRIER_ONE_SHOT];
+    return ranks == 2 || bytes <= limit || (limit != 0 && saved <= SECOND_SHOT_BYTES)
                ? LAMPREY_ZERO_COPY_ONE_SHOT
                : LAMPREY_ZERO_COPY_TWO_SHOT;
 }

@@ -1,7 +1,7 @@
 /*
  * Reuse of the buffer's two ranges and of the result slot in kernels/zero_copy_*.cuh, among calls
  * of every algorithm. A rank's process stands for its stream: the program's writes, and whole
- * kernels. Of a staged call, only who hears from whom is left. NO_LAMPORT makes no Lamport calls.
+ * kernels. Of a staged call, only who hears from whom is left.
  *
  * Defects:
  *   NO_FIRST_BARRIER      one-shot pulls at once
@@ -10,7 +10,8 @@
  *   EARLY_RESULT          two-shot stores its result before its first barrier
  *   EARLY_REWRITE         the program rewrites a range as soon as its own call has ended
  *   COUNT_SILENT_CALLS    a call that waits for no peer counts as the next
- *   LOADS_OUTLIVE_KERNEL  the assumption of docs/protocols.md does not hold
+ *   LOADS_OUTLIVE_KERNEL  the assumption of docs/protocols.md does not hold for loads
+ *   STORES_OUTLIVE_KERNEL nor for the program's stores
  */
 #include "calls.pml"
 
@@ -21,10 +22,8 @@ inline choose_call(call) {
     :: call = ONE_SHOT
     :: call = TWO_SHOT
     :: call = BARRIER
-#ifndef NO_LAMPORT
     :: call = LAMPORT_ONE_SHOT
     :: call = LAMPORT_TWO_SHOT
-#endif
 #ifdef COUNT_SILENT_CALLS
     :: call = SILENT
 #endif
@@ -96,9 +95,20 @@ inline barrier() {
     hear_all()
 }
 
+/* With no release, but after the end of the program's kernel. */
+inline meet_at_start() {
+    d_step {
+#ifndef STORES_OUTLIVE_KERNEL
+        (storing[rank] & RANGE(range)) == 0;
+#endif
+        tell_all()
+    };
+    hear_all()
+}
+
 inline one_shot() {
 #ifndef NO_FIRST_BARRIER
-    barrier();
+    meet_at_start();
 #endif
     pull(RANGE(range))
 }
@@ -107,7 +117,7 @@ inline two_shot() {
 #ifdef EARLY_RESULT
     store(RESULT);
 #endif
-    barrier();
+    meet_at_start();
     pull(RANGE(range));
 #ifndef EARLY_RESULT
     store(RESULT);

@@ -45,6 +45,8 @@ plant unsigned-steps barrier.cuh "$is_behind" 'load_acquire(flag) < step'
 
 # The block still meets, or the race that is caught would be on its own state.
 alone='!block_any(false)'
-plant pulls-at-once zero_copy_one_shot.cuh 'region.barrier(state.epoch + 1)' "$alone"
-plant pulls-tiles-at-once zero_copy_two_shot.cuh 'region.barrier(state.epoch + 1)' "$alone"
+plant pulls-at-once zero_copy_one_shot.cuh 'region.meet_at_start(state.epoch + 1)' "$alone"
+plant pulls-tiles-at-once zero_copy_two_shot.cuh 'region.meet_at_start(state.epoch + 1)' "$alone"
 plant pulls-results-at-once zero_copy_two_shot.cuh 'region.barrier(state.epoch + 2)' "$alone"
+plant results-without-release zero_copy_two_shot.cuh 'region.barrier(state.epoch + 2)' \
+    'region.meet_at_start(state.epoch + 2)'

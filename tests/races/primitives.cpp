@@ -42,6 +42,18 @@ __attribute__((no_sanitize("thread"))) Pack load_unseen(uint64_t address) {
     return {{words[0], words[1], words[2], words[3]}};
 }
 
+void store_flag(uint64_t address, uint32_t value, bool releases) {
+    schedule_sometimes_switch();
+    auto *flag = reinterpret_cast<uint32_t *>(address);
+    // Either pairs with load_acquire on the peer.
+    if (releases)
+        __atomic_store_n(flag, value, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n(flag, value, __ATOMIC_RELAXED);
+    if (const std::optional<uint32_t> owner = owner_of(address))
+        transit_count_arrival(*owner);
+}
+
 } // namespace
 
 Pack pull(uint64_t address) {
@@ -113,21 +125,19 @@ bool block_any(bool condition) {
 }
 
 void store_release(uint64_t address, uint32_t value) {
-    schedule_sometimes_switch();
-    auto *flag = reinterpret_cast<uint32_t *>(address);
-    // Either pairs with load_acquire on the peer.
-    if (is_mutant("no-release"))
-        __atomic_store_n(flag, value, __ATOMIC_RELAXED);
-    else
-        __atomic_store_n(flag, value, __ATOMIC_RELEASE);
-    if (const std::optional<uint32_t> owner = races::owner_of(address))
-        transit_count_arrival(*owner);
+    races::store_flag(address, value, !is_mutant("no-release"));
+}
+
+// The assumption orders what came before the kernel. With no block barrier ahead of it, this
+// release covers that, and no other thread's work in the kernel.
+void store_arrival(uint64_t address, uint32_t value) {
+    races::store_flag(address, value, !is_mutant("stores-outlive-kernel"));
 }
 
 uint32_t load_acquire(uint64_t address) {
     schedule_sometimes_switch();
     const auto *flag = reinterpret_cast<const uint32_t *>(address);
-    // Either pairs with the peer's store_release, or with Team::stop.
+    // Either pairs with the peer's store_flag, or with Team::stop.
     return is_mutant("no-acquire") ? __atomic_load_n(flag, __ATOMIC_RELAXED)
                                    : __atomic_load_n(flag, __ATOMIC_ACQUIRE);
 }

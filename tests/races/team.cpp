@@ -52,7 +52,8 @@ Team::Team(uint32_t ranks, unsigned room, uint32_t epoch, uint32_t seed) {
     hardware.room = room;
     const lamprey_limits limits = choose_limits(ranks, hardware);
     lamprey_plan_make(static_cast<int>(ranks), hardware, &limits, &plan_);
-    lamprey_plan_add_buffer(&plan_, 2 * kRangeBytes, LAMPREY_LINK_NVLINK);
+    // More than the two ranges, or three ranks would get no zero-copy two-shot.
+    lamprey_plan_add_buffer(&plan_, 3 * kRangeBytes, LAMPREY_LINK_NVLINK);
     std::generate_n(scratch_, ranks, [this] { return allocate(plan_.scratch_bytes); });
 
     for (int index = 0; index < LAMPREY_ALL_ALGORITHMS; index++) {

@@ -11,7 +11,7 @@ uint64_t allocate(size_t bytes);
 class Team {
   public:
     static constexpr size_t kMostBytes = 1 << 20;
-    // The buffer is two ranges, each this much longer than the largest message.
+    // The buffer starts with two ranges, each this much longer than the largest message.
     static constexpr size_t kSparePacks = 1024;
 
     // Every barrier epoch, flag and Lamport state word starts at `epoch`, which must be even.

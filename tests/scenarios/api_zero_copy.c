@@ -33,10 +33,10 @@ static void issue_round(struct crew *crew, const struct sample *samples, size_t 
     }
 }
 
-void scenario_api_zero_copy_reuse(void) {
+static void check_reuse(const char *algorithm) {
     static const size_t bytes[] = {100 << 10, 16, 2052, 16, 64 << 10, 400 << 10, 48};
     struct sample samples[18];
-    struct crew crew = crew_open("auto", NULL, NULL);
+    struct crew crew = crew_open(algorithm, NULL, NULL);
     for (size_t i = 0; i < LENGTH(samples); i++) {
         const ncclDataType_t type = i % 4 == 0 ? ncclInt32 : ncclFloat32;
         samples[i] = job_describe(type, bytes[i % LENGTH(bytes)] / 4, SAMPLE_ROUNDED);
@@ -65,4 +65,9 @@ void scenario_api_zero_copy_reuse(void) {
     for (size_t i = 0; i < LENGTH(samples); i++)
         sample_destroy(&samples[i]);
     crew_close(&crew);
+}
+
+void scenario_api_zero_copy_reuse(void) {
+    for (size_t algorithm = 0; algorithm < LENGTH(crew_algorithms); algorithm++)
+        check_reuse(crew_algorithms[algorithm]);
 }

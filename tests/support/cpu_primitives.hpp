@@ -17,6 +17,7 @@ uint32_t block_threads();
 uint32_t grid_blocks();
 bool block_any(bool condition);
 void store_release(uint64_t address, uint32_t value);
+void store_arrival(uint64_t address, uint32_t value);
 uint32_t load_acquire(uint64_t address);
 
 // Every thread is a warp of its own, which a GPU is also free to do.

@@ -75,20 +75,20 @@ END_TEST
 static void pull_in_one_shot_and_in_two(void) {
     struct crew crew = crew_open("auto", NULL, NULL);
     const int staged = count_launches("lamport") + count_launches("barrier");
-    struct sample samples[] = {job_sample(ncclFloat32, (384 << 10) / 4, SAMPLE_WHOLE),
-                               job_sample(ncclFloat32, (384 << 10) / 4 + 1, SAMPLE_WHOLE)};
+    struct sample samples[] = {job_sample(ncclFloat32, (292 << 10) / 4, SAMPLE_WHOLE),
+                               job_sample(ncclFloat32, (293 << 10) / 4, SAMPLE_WHOLE)};
     crew_zero_copy(&crew, &samples[0], 0);
     crew_zero_copy(&crew, &samples[1], 1);
     crew_finish(&crew, samples, LENGTH(samples));
-    REQUIRE(count_launches("zero_copy_one_shot_sum_f32_4") == 1 &&
-                count_launches("zero_copy_two_shot_sum_f32_4") == 1 &&
+    REQUIRE(count_launches("zero_copy_one_shot_sum_f32_8") == 1 &&
+                count_launches("zero_copy_two_shot_sum_f32_8") == 1 &&
                 count_launches("lamport") + count_launches("barrier") == staged,
             "other kernels ran");
     crew_close(&crew);
 }
 
 START_TEST(zero_copy_runs_its_own_kernels) {
-    ck_assert(on_standin(4, -1, NULL, pull_in_one_shot_and_in_two));
+    ck_assert(on_standin(8, -1, NULL, pull_in_one_shot_and_in_two));
 }
 END_TEST
 

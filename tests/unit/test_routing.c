@@ -79,6 +79,31 @@ START_TEST(a_forced_algorithm_serves_every_size) {
 }
 END_TEST
 
+static const struct changeover {
+    int ranks;
+    int generation;
+    uint64_t algorithm;
+    size_t kib; /* the last whole KiB that takes one shot */
+} changeovers[] = {{3, HOPPER, LAMPREY_AUTO, 2304},
+                   {4, HOPPER, LAMPREY_AUTO, 1024},
+                   {8, HOPPER, LAMPREY_AUTO, 292},
+                   {8, BLACKWELL, LAMPREY_AUTO, 512},
+                   {8, HOPPER, LAMPREY_BARRIER_ONE_SHOT, 1024},
+                   {4, HOPPER, LAMPREY_BARRIER_TWO_SHOT, 0}};
+
+START_TEST(zero_copy_takes_a_second_shot_where_that_saves_enough) {
+    const struct changeover *row = &changeovers[_i];
+    const struct lamprey_settings settings = {.max_bytes = LAMPREY_AUTO,
+                                              .algorithm = row->algorithm};
+    const struct lamprey_plan plan =
+        plan_for(row->ranks, (struct lamprey_hardware){row->generation, UINT_MAX},
+                 LAMPREY_LINK_NVLINK, &settings);
+    ck_assert_int_eq(lamprey_plan_zero_copy(&plan, row->kib << 10), LAMPREY_ZERO_COPY_ONE_SHOT);
+    ck_assert_int_eq(lamprey_plan_zero_copy(&plan, (row->kib + 1) << 10),
+                     LAMPREY_ZERO_COPY_TWO_SHOT);
+}
+END_TEST
+
 static void check_message_fits(const struct lamprey_plan *plan, enum lamprey_type type,
                                size_t bytes) {
     const enum lamprey_algorithm algorithm = lamprey_limits_route(&plan->limits, type, bytes);
@@ -139,6 +164,7 @@ END_TEST
 void add_tests(TCase *tests) {
     add_row_tests(tests, each_algorithm_serves_up_to_its_limit, routes);
     tcase_add_loop_test(tests, a_forced_algorithm_serves_every_size, 0, LAMPREY_ALGORITHMS);
+    add_row_tests(tests, zero_copy_takes_a_second_shot_where_that_saves_enough, changeovers);
     tcase_add_loop_test(tests, waiting_ranks_leave_half_of_a_shared_gpu_empty, 2, 9);
     tcase_add_test(tests, any_plan_holds_any_message_within_its_limit);
 }

@@ -331,8 +331,12 @@ void admit_next_kernel() {
 }
 
 void store_release(uint64_t address, uint32_t value) {
-    const bool is_remote = runner->check(address, sizeof value, true).imported;
     runner->deliver(true);
+    store_arrival(address, value);
+}
+
+void store_arrival(uint64_t address, uint32_t value) {
+    const bool is_remote = runner->check(address, sizeof value, true).imported;
     // Pairs with load_acquire on the peer, or with the host's load.
     if (!is_remote || !standin::has_fault("drop-writes"))
         __atomic_store_n(word_at(address), value, __ATOMIC_RELEASE);
