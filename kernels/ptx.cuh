@@ -143,6 +143,11 @@ LAMPREY_DEVICE uint32_t load_acquire(uint64_t address) {
     return value;
 }
 
+// Returns once this thread's stores have been performed for all GPUs. Pairs with load_acquire.
+LAMPREY_DEVICE void fence_system() {
+    asm volatile("fence.sc.sys;" ::: "memory");
+}
+
 // Pairs with the host's load of a word of the answer. It publishes nothing else.
 LAMPREY_DEVICE void store_relaxed(uint64_t address, uint32_t value) {
     asm volatile("st.relaxed.sys.global.b32 [%0], %1;" ::"l"(address), "r"(value) : "memory");

@@ -27,9 +27,12 @@ class PullRegion : public BarrierRegion<kRanks> {
     // After a barrier that was stopped. The program goes on and writes the input again, while a
     // peer that has already seen this rank's flag can still come to pull it.
     LAMPREY_DEVICE void abandon() const {
+        if (thread_index() + 1 >= this->ranks())
+            return;
         // Pairs with the acquire below, on the peer.
-        if (thread_index() + 1 < this->ranks())
-            store_release(mark_in(this->args().peer_regions[thread_index()]), 1);
+        store_release(mark_in(this->args().peer_regions[thread_index()]), 1);
+        // Puts the mark before the program's next writes, which that peer's pulls could see.
+        fence_system();
     }
 
     // Call after storing what was pulled, which cannot be issued before the pulls have returned.

@@ -96,7 +96,7 @@ std::vector<Call> draw_calls(const Team &team, size_t count, uint32_t seed) {
         call.is_generic = random() % 4 == 0;
         call.salt = random();
         if (!calls.empty() && calls.back().algorithm == LAMPREY_ZERO_COPY_ONE_SHOT)
-            calls.back().rests_on_assumption = lamprey_algorithms[call.algorithm].is_lamport;
+            calls.back().precedes_lamport = lamprey_algorithms[call.algorithm].is_lamport;
         calls.push_back(call);
     }
     return calls;

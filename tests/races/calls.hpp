@@ -13,8 +13,8 @@ struct Call {
     size_t bytes;
     bool is_generic; // even if a kernel is built for this rank count
     uint32_t salt;   // for its inputs
-    // A zero-copy one-shot with a Lamport call next: PTX does not order its pulls before a rewrite.
-    bool rests_on_assumption;
+    // For a zero-copy one-shot, whose pulls no flag then orders before a rewrite.
+    bool precedes_lamport;
 };
 
 inline bool is_zero_copy(lamprey_algorithm algorithm) {

@@ -75,7 +75,7 @@ void Gpu::serve(uint32_t crew, uint32_t member) {
         const Columns &columns = *launch_->columns;
         for (uint32_t block = crew; block < launch_->grid.blocks; block += kCrews) {
             for (uint32_t nth = member; columns[nth] < launch_->grid.threads; nth += crew_size_) {
-                running = {launch_, &barriers_[crew], block, columns[nth]};
+                running = {launch_, &barriers_[crew], block, columns[nth], false};
                 launch_->kernel(launch_->args);
             }
         }

@@ -36,6 +36,7 @@ struct GpuThread {
     BlockBarrier *barrier;
     uint32_t block;
     uint32_t thread;
+    bool has_met_block;
 };
 
 // The one that this CPU thread is playing.

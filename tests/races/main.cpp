@@ -38,7 +38,7 @@ void run_rank(Team &team, uint32_t rank, Gpu &gpu, const std::vector<Call> &call
         const auto skew = [&] { return random() % 4 == 0 ? lamprey_types[call.type].bytes : 0; };
         Launch launch = team.prepare(rank, call.algorithm, call.type, call.bytes);
         launch.kernel = find_kernel(call.algorithm, call.type, call.is_generic ? 0 : team.ranks());
-        launch.hides_pulls = call.rests_on_assumption;
+        launch.hides_pulls = call.precedes_lamport;
         if (is_zero_copy(call.algorithm)) {
             launch.args.input = producer.input(call);
             launch.args.output = producer.spare_range().value_or(outputs) + skew();

@@ -36,6 +36,7 @@ replace barrier_two_shot.cuh 'constexpr uint32_t kGatherBank = 1' \
     'const uint32_t kGatherBank = races::is_mutant("one-bank-for-both-phases") ? 0 : 1'
 
 plant no-block-barrier-before barrier.cuh 'block_any(false)' false
+plant arrival-for-release barrier.cuh 'store_release(flag, step)' 'store_arrival(flag, step)'
 plant no-block-barrier-after barrier.cuh 'block_any(stopped)' stopped
 
 is_behind='int32_t(load_acquire(flag) - step) < 0'

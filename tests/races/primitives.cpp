@@ -1,6 +1,6 @@
 // A barrier algorithm's slots are plain memory here, so only its flags and block barriers can order
 // them. Lamport's are relaxed atomics, which order nothing: its faults show as sums and stalls.
-// Pulled memory is plain too, but for the pulls that only the assumption orders before a rewrite.
+// Pulled memory is plain too, but for the pulls that only a Lamport call orders before a rewrite.
 #include "tests/races/primitives.hpp"
 
 #include <optional>
@@ -121,6 +121,7 @@ uint32_t grid_blocks() {
 }
 
 bool block_any(bool condition) {
+    running.has_met_block = true;
     return running.barrier->any(condition);
 }
 
@@ -128,10 +129,11 @@ void store_release(uint64_t address, uint32_t value) {
     races::store_flag(address, value, !is_mutant("no-release"));
 }
 
-// The assumption orders what came before the kernel. With no block barrier ahead of it, this
-// release covers that, and no other thread's work in the kernel.
+// The assumption orders what came before the kernel. A release stands for that, as long as it
+// covers no other thread's work in the kernel.
 void store_arrival(uint64_t address, uint32_t value) {
-    races::store_flag(address, value, !is_mutant("stores-outlive-kernel"));
+    races::store_flag(address, value,
+                      !running.has_met_block && !is_mutant("stores-outlive-kernel"));
 }
 
 uint32_t load_acquire(uint64_t address) {

@@ -7,7 +7,7 @@ namespace {
 
 bool rewrites_at_once(const Call &call) {
     return call.algorithm == LAMPREY_ZERO_COPY_ONE_SHOT &&
-           is_mutant(call.rests_on_assumption ? "rewrites-before-lamport" : "rewrites-at-once");
+           is_mutant(call.precedes_lamport ? "rewrites-before-lamport" : "rewrites-at-once");
 }
 
 } // namespace

@@ -20,6 +20,10 @@ void store_release(uint64_t address, uint32_t value);
 void store_arrival(uint64_t address, uint32_t value);
 uint32_t load_acquire(uint64_t address);
 
+// It only follows a flag, which both perform at once.
+inline void fence_system() {
+}
+
 // Every thread is a warp of its own, which a GPU is also free to do.
 inline uint32_t converged_lanes() {
     return 1;
