@@ -10,11 +10,11 @@
 static int proxy_slept_ms;
 
 /* In place of libc's. Only the stand-in's proxy polls no files. */
-__attribute__((visibility("default"))) int poll(struct pollfd *files, nfds_t count, int ms) {
-    if (count == 0)
-        proxy_slept_ms = ms;
-    const struct timespec timeout = {ms / 1000, ms % 1000 * 1000000L};
-    return ppoll(files, count, ms >= 0 ? &timeout : NULL, NULL);
+__attribute__((visibility("default"))) int poll(struct pollfd *fds, nfds_t nfds, int timeout) {
+    if (nfds == 0)
+        proxy_slept_ms = timeout;
+    const struct timespec span = {timeout / 1000, timeout % 1000 * 1000000L};
+    return ppoll(fds, nfds, timeout >= 0 ? &span : NULL, NULL);
 }
 
 static void abort_ours_and_then_another(void) {
