@@ -73,10 +73,12 @@ START_TEST(over_pcie_the_buffer_is_pushed) {
 END_TEST
 
 static void pull_in_one_shot_and_in_two(void) {
+    /* At 8 ranks, the most for which a second shot saves at most 1.5 MiB. */
+    enum { ONE_SHOT_FLOATS = 74898 };
     struct crew crew = crew_open("auto", NULL, NULL);
     const int staged = count_launches("lamport") + count_launches("barrier");
-    struct sample samples[] = {job_sample(ncclFloat32, (292 << 10) / 4, SAMPLE_WHOLE),
-                               job_sample(ncclFloat32, (293 << 10) / 4, SAMPLE_WHOLE)};
+    struct sample samples[] = {job_sample(ncclFloat32, ONE_SHOT_FLOATS, SAMPLE_WHOLE),
+                               job_sample(ncclFloat32, ONE_SHOT_FLOATS + 1, SAMPLE_WHOLE)};
     crew_zero_copy(&crew, &samples[0], 0);
     crew_zero_copy(&crew, &samples[1], 1);
     crew_finish(&crew, samples, LENGTH(samples));
