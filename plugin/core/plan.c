@@ -9,7 +9,7 @@ enum {
     HEADER_BYTES = 2048,
     /* Four multiprocessors' worth. */
     SMALL_GRID_THREADS = 4096,
-    /* About 4 us of NVLink. The limits that follow lie among those that engines have published. */
+    /* About 4 us of NVLink. At 4 and 8 ranks it gives limits among the engines' published ones. */
     SECOND_SHOT_BYTES = 1536 << 10,
 };
 
