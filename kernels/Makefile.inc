@@ -18,6 +18,7 @@ kernel_sources = \
 	kernels/region.cuh \
 	kernels/spoil.cuh \
 	kernels/stripes.cuh \
+	kernels/thread_state.cuh \
 	kernels/types.cuh \
 	kernels/wait.cuh \
 	kernels/words.cuh \

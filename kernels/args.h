@@ -57,6 +57,8 @@ enum {
     LAMPREY_CONTROL_BYTES =
         sizeof(uint32_t) * (LAMPREY_LAMPORT_TILES * LAMPREY_LAMPORT_THREADS + LAMPREY_MOST_THREADS),
     LAMPREY_BANKS = 2,
+    /* One more, since a call leaves its slots for the next to empty. */
+    LAMPREY_LAMPORT_ONE_SHOT_BANKS = 3,
 };
 
 /* The low bits of a request end every long wait. The rest number the host's newest question. */

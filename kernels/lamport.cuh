@@ -1,15 +1,17 @@
 // What the Lamport algorithms share. An empty slot holds the sentinel, so data is its own flag and
 // there is no fence and no barrier between ranks. Whoever reads a slot empties it.
 //
-// Each thread deals only with the same thread of its peers, and counts the calls in which it has a
-// pack. So no thread waits for another of its block, and the width of a block may vary.
+// Each thread deals only with the same thread of its peers, and changes bank in each call in which
+// it has a pack. So no thread waits for another of its block, and the width of a block may vary.
 //
-// Two banks suffice. A thread pushes for call n + 2 after it has finished n + 1, which needed a
-// push that the peer made after its kernel for n had ended. This assumes that the end of a kernel
-// performs its loads and stores, here of n's slots, as every GPU sees them; see docs/protocols.md.
+// A slot that is emptied in call n can be filled in n + 2. A thread pushes for that call after it
+// has finished n + 1, which needed a push that the peer made after its kernel for n had ended. This
+// assumes that the end of a kernel performs its loads and stores, as every GPU sees them; see
+// docs/protocols.md.
 #pragma once
 
 #include "kernels/region.cuh"
+#include "kernels/thread_state.cuh"
 
 namespace lamprey {
 
@@ -58,41 +60,6 @@ template <typename Type>
 using WireOf = std::conditional_t<std::is_integral_v<typename Type::Value>, IntegerWire,
                                   FloatWire<typename Type::Bits>>;
 
-template <typename Wire>
-constexpr uint32_t kSpreadOf = LAMPREY_PACK_BYTES / Wire::kBytes;
-
-// Twice the calls that a thread has made, which wraps; or 1, for good, once it has given up.
-class ThreadState {
-  public:
-    explicit LAMPREY_DEVICE ThreadState(const lamprey_kernel_args &args)
-        : word_(load_private<uint32_t>(address(args))) {
-    }
-
-    LAMPREY_DEVICE bool is_stopped() const {
-        return word_ % 2 != 0;
-    }
-
-    LAMPREY_DEVICE uint32_t bank() const {
-        return word_ / 2 % LAMPREY_BANKS;
-    }
-
-    // Only the thread's next kernel reads it, so this can come before the wait.
-    LAMPREY_DEVICE void advance(const lamprey_kernel_args &args) const {
-        store_private(address(args), word_ + 2);
-    }
-
-    static LAMPREY_DEVICE void give_up(const lamprey_kernel_args &args) {
-        store_private(address(args), 1U);
-    }
-
-  private:
-    static LAMPREY_DEVICE uint64_t address(const lamprey_kernel_args &args) {
-        return args.own_region + grid_thread_index() * sizeof word_;
-    }
-
-    uint32_t word_;
-};
-
 template <uint32_t kRanks, typename Word>
 class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
   public:
@@ -131,7 +98,7 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
             if (__builtin_expect(poll(bank, offset, sends, packs), 1))
                 return true;
             if (wait.should_stop(this->args(), missing(packs))) {
-                ThreadState::give_up(this->args());
+                stop_thread(this->args());
                 return false;
             }
         }

@@ -1,4 +1,7 @@
 // Lamport one-shot: push the message to every peer, then poll local slots and reduce them.
+//
+// A thread empties the slots of its first pack only in its next call, while that call's pushes are
+// on their way, so that the kernel's end does not wait for those stores. That takes a third bank.
 #pragma once
 
 #include "kernels/lamport.cuh"
@@ -10,36 +13,45 @@ namespace lamprey {
 
 enum class Progress { kNone, kPushed, kDone };
 
+using OneShotState = ThreadState<LAMPREY_LAMPORT_ONE_SHOT_BANKS>;
+
 // For a message of whole words, of which no thread has more than one pack, and peers that are
-// prompt. It is a few cache lines of straight code, which counts when the whole kernel takes a
-// microsecond.
+// prompt. A warp that runs alone takes some three cycles for each instruction, which counts when
+// the whole kernel takes a microsecond.
 template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE Progress lamport_exchange_plainly(const lamprey_kernel_args &args) {
     using Wire = FloatWire<typename Type::Bits>;
     using Access = Message<Type, LAMPREY_PACK_BYTES, Form::kWords>;
-    const LamportRegion<kRanks, typename Wire::Word> region(args);
-    const uint32_t offset = first_offset();
+    using Slots = LamportRegion<kRanks, typename Wire::Word>;
+    const Slots region(args);
+    const lamprey_kernel_args mine = region.starting_at(first_offset());
+    const Slots slots(mine);
+    const uint64_t state_address = thread_state_address(args);
+    // Never true, but asking gets these worked out now, while earlier kernels may still be running.
+    if ((mine.input | mine.output | mine.own_region | state_address) % sizeof(uint32_t) != 0)
+        return Progress::kNone;
 
     region.begin();
-    if (offset >= args.bytes)
+    if (first_offset() >= args.bytes)
         return Progress::kDone;
     // Both loads are in flight before either is used.
-    const Pack input = Access::load(args, offset);
-    const ThreadState state(args);
+    const Pack input = Access::load(mine, 0);
+    const OneShotState state(state_address);
     const Pack own = Wire::encode(input);
+    // A branch ahead of the pushes would keep their set-up from overlapping the loads.
+    slots.push_to_all(state.bank(), 0, own, !state.is_stopped());
     if (state.is_stopped())
         return Progress::kNone;
-    region.push_to_all(state.bank(), offset, own);
     region.count_call();
+    slots.empty(state.previous_bank(), 0, Everyone());
+    state.advance();
 
     Pack packs[LAMPREY_MAX_RANKS];
     fill(packs, own);
-    if (!region.poll(state.bank(), offset, Everyone(), packs))
+    if (!slots.poll(state.bank(), 0, Everyone(), packs))
         return Progress::kPushed;
     region.admit_next();
-    region.empty(state.bank(), offset, Everyone());
-    state.advance(args);
-    Access::store(args, offset, reduce_in_rank_order<Type, kRanks>(packs, kRanks, LAMPREY_SUM));
+    Access::store(mine, 0, reduce_in_rank_order<Type, kRanks>(packs, kRanks, LAMPREY_SUM));
     return Progress::kDone;
 }
 
@@ -48,20 +60,22 @@ template <typename Type, uint32_t kRanks>
 LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args, Progress progress) {
     using Wire = WireOf<Type>;
     using Access = Message<Type, Wire::kBytes>;
+    constexpr uint32_t kSpread = kSpreadOf<Wire::kBytes>;
     const LamportRegion<kRanks, typename Wire::Word> region(args);
     const uint32_t first = first_offset();
     const uint32_t stride = grid_bytes();
-    const uint32_t end = args.bytes * kSpreadOf<Wire>;
-    const auto load = [&](uint32_t offset) { return Access::load(args, offset / kSpreadOf<Wire>); };
+    const uint32_t end = args.bytes * kSpread;
+    const auto load = [&](uint32_t offset) { return Access::load(args, offset / kSpread); };
 
     region.begin();
     if (first >= end)
         return;
     Pack own = load(first);
-    const ThreadState state(args);
+    const OneShotState state(thread_state_address(args));
     if (state.is_stopped())
         return spoil_one_shot<Wire::kBytes>(args);
-    const uint32_t bank = state.bank();
+    // The state advances with the pushes.
+    const uint32_t bank = progress == Progress::kNone ? state.bank() : state.previous_bank();
 
     // All pushes come before the first poll, so a message pays the link's latency once.
     if (progress == Progress::kNone) {
@@ -70,8 +84,9 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args, Progress p
         for (uint32_t offset = first + stride; offset < end; offset += stride)
             region.push_to_all(bank, offset, Wire::encode(load(offset)));
         region.count_call();
+        region.empty(state.previous_bank(), first, Everyone());
+        state.advance();
     }
-    state.advance(args);
 
     LAMPREY_NO_UNROLL
     for (uint32_t offset = first;; own = load(offset)) {
@@ -79,11 +94,12 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args, Progress p
         if (!region.template await_all<Wire>(bank, offset, own, packs))
             return spoil_one_shot<Wire::kBytes>(args);
         // Ahead of the arithmetic, so that the kernel's end has less to wait for.
-        region.empty(bank, offset, Everyone());
+        if (offset != first)
+            region.empty(bank, offset, Everyone());
         LAMPREY_UNROLL
         for (Pack &pack : packs)
             pack = Wire::decode(pack);
-        Access::store(args, offset / kSpreadOf<Wire>,
+        Access::store(args, offset / kSpread,
                       reduce_in_rank_order<Type, kRanks>(packs, region.ranks(), args.op));
         offset += stride;
         if (offset >= end)

@@ -26,12 +26,12 @@ LAMPREY_DEVICE void lamport_two_phases(const lamprey_kernel_args &args) {
     region.begin();
     if (!stripes.is_used(first_offset()))
         return;
-    const ThreadState state(args);
+    const ThreadState<LAMPREY_BANKS> state(thread_state_address(args));
     const uint32_t scatter_bank = state.bank();
     stripes.scatter(state.is_stopped(), scatter_bank, load);
     if (state.is_stopped())
         return spoil_two_shot<LAMPREY_LAMPORT_THREADS>(args);
-    state.advance(args);
+    state.advance();
     region.count_call();
 
     const auto reduce = [&](uint32_t slot, uint32_t offset) {

@@ -11,4 +11,8 @@ struct alignas(LAMPREY_PACK_BYTES) Pack {
     uint32_t word[kPackWords];
 };
 
+// How much larger a message is in its slot, if each pack there holds kBytes of it.
+template <uint32_t kBytes>
+constexpr uint32_t kSpreadOf = LAMPREY_PACK_BYTES / kBytes;
+
 } // namespace lamprey

@@ -68,14 +68,27 @@ class Region {
                uint64_t{source} * kTileBytes;
     }
 
-    LAMPREY_DEVICE void push(uint32_t peer, uint32_t bank, uint32_t offset, Pack pack) const {
-        store_shared<Word>(
-            true, args_.peer_regions[peer] + (bank_offset(bank) + interleaved(offset, args_.rank)),
-            pack);
+    // Arguments under which the pack at `offset` of a one-shot is at offset 0 of the message and of
+    // every slot. They do not lead to the state or to the count of calls.
+    LAMPREY_DEVICE lamprey_kernel_args starting_at(uint32_t offset) const {
+        lamprey_kernel_args moved = args_;
+        moved.input += offset;
+        moved.output += offset;
+        moved.bytes -= offset;
+        moved.own_region += interleaved(offset, 0);
+        for_each_peer([&](uint32_t peer) { moved.peer_regions[peer] += interleaved(offset, 0); });
+        return moved;
     }
 
-    LAMPREY_DEVICE void push_to_all(uint32_t bank, uint32_t offset, Pack pack) const {
-        for_each_peer([&](uint32_t peer) { push(peer, bank, offset, pack); });
+    LAMPREY_DEVICE void push(uint32_t peer, uint32_t bank, uint32_t offset, Pack pack,
+                             bool wanted = true) const {
+        const uint32_t outbox = bank_offset(bank) + interleaved(offset, args_.rank);
+        store_shared<Word>(wanted, args_.peer_regions[peer] + outbox, pack);
+    }
+
+    LAMPREY_DEVICE void push_to_all(uint32_t bank, uint32_t offset, Pack pack,
+                                    bool wanted = true) const {
+        for_each_peer([&](uint32_t peer) { push(peer, bank, offset, pack, wanted); });
     }
 
     // Replaces the entry of `packs` of each peer that `sends` one.

@@ -11,7 +11,7 @@ namespace lamprey {
 // A thread's pack holds kBytes of the message, which is cut into stripes of `tiles`.
 template <uint32_t kThreads, uint32_t kBytes>
 LAMPREY_COLD void spoil(uint64_t output, uint32_t bytes, uint8_t tiles) {
-    constexpr uint32_t kSpread = LAMPREY_PACK_BYTES / kBytes;
+    constexpr uint32_t kSpread = kSpreadOf<kBytes>;
     lamprey_kernel_args args{};
     args.output = output;
     args.bytes = bytes;

@@ -21,7 +21,7 @@ const char *const lamprey_op_names[LAMPREY_OPS + 1] = {
 
 const struct lamprey_algorithm_traits lamprey_algorithms[LAMPREY_ALL_ALGORITHMS] = {
     [LAMPREY_LAMPORT_ONE_SHOT] = {"lamport-one-shot", "lamport_one_shot", LAMPREY_LAMPORT_THREADS,
-                                  LAMPREY_BANKS, .is_lamport = true},
+                                  LAMPREY_LAMPORT_ONE_SHOT_BANKS, .is_lamport = true},
     [LAMPREY_LAMPORT_TWO_SHOT] = {"lamport-two-shot", "lamport_two_shot", LAMPREY_LAMPORT_THREADS,
                                   LAMPREY_BANKS + 1, .is_lamport = true, .is_two_shot = true},
     [LAMPREY_BARRIER_ONE_SHOT] = {"barrier-one-shot", "barrier_one_shot", LAMPREY_BARRIER_THREADS,

@@ -65,15 +65,17 @@ static bool verify(const struct lamprey_team *team, size_t words, int round, uin
 
 /* One round for each bank of each algorithm in the plan. */
 static bool probe_pushes(struct lamprey_team *team, int64_t deadline, struct lamprey_reason *why) {
-    for (int round = 0; round < LAMPREY_ALGORITHMS * LAMPREY_BANKS; round++) {
-        const enum lamprey_algorithm algorithm = round / LAMPREY_BANKS;
+    int round = 0;
+    for (int algorithm = 0; algorithm < LAMPREY_ALGORITHMS; algorithm++) {
         const size_t words =
             lamprey_smaller(lamprey_divide_up(team->plan.limits.bytes[algorithm], sizeof(uint32_t)),
                             LAMPREY_PROBE_WORDS);
-        if (words != 0 &&
-            !(sum_round(team, algorithm, probe_on_gpu(team), words, round, deadline, why) &&
-              verify(team, words, round, 1, why)))
-            return false;
+        for (unsigned bank = 0; words != 0 && bank < lamprey_algorithms[algorithm].banks; bank++) {
+            if (!sum_round(team, algorithm, probe_on_gpu(team), words, round, deadline, why) ||
+                !verify(team, words, round, 1, why))
+                return false;
+            round++;
+        }
     }
     return true;
 }

@@ -161,7 +161,10 @@ static bool prepare_on_gpu(struct attempt *attempt) {
                                why))
         return false;
 
-    /* Seats stand in for ranks. A finished call leaves no trace that depends on who was who. */
+    /*
+     * Seats stand in for ranks, which may be assigned only once more: a push of the probe's can
+     * stay behind in the slot that then becomes this rank's own.
+     */
     static const int seat_order[LAMPREY_MAX_RANKS] = {0, 1, 2, 3, 4, 5, 6, 7};
     lamprey_team_assign_ranks(team, seat_order);
     /* No kernel spins until every rank is past the driver calls that could wait for it. */

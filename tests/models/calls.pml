@@ -8,8 +8,11 @@
 #define NEXT ((rank + 1) % RANKS)
 #define PREVIOUS ((rank + 2) % RANKS)
 
-/* Two, so that nothing but the protocol keeps a rank from call n + 2 while a peer is in n. */
-chan coming[RANKS] = [2] of { byte };
+/* Nothing but the protocol keeps a rank from call n + LEAD while a peer is in n. */
+#ifndef LEAD
+#define LEAD 2
+#endif
+chan coming[RANKS] = [LEAD] of { byte };
 
 /* The first rank to reach a call picks it for all. */
 inline begin_call(call) {

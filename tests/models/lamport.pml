@@ -1,29 +1,46 @@
 /*
- * Buffer reuse in kernels/lamport_one_shot.cuh or, with TWO_SHOT, kernels/lamport_two_shot.cuh.
+ * Buffer reuse in kernels/lamport_one_shot.cuh, for a thread's first pack or, with LATER_PACK, for
+ * another. With TWO_SHOT, the same in kernels/lamport_two_shot.cuh.
  *
  * Defects:
- *   SINGLE_BANK            every call uses the same bank
- *   EMPTY_WRONG_BANK       a reader empties the other bank's slots
+ *   TOO_FEW_BANKS          every call uses the same bank; two, where the next call empties it
+ *   EMPTY_WRONG_BANK       a reader empties another bank's slots
  *   COUNT_CALLS_SAT_OUT    a thread changes bank also in calls in which it has no pack
  *   STORES_OUTLIVE_KERNEL  the assumption of docs/protocols.md does not hold
  */
 #ifdef TWO_SHOT
-#define BANKS 3
+#define SCATTER_BANKS 2
 #else
-#define BANKS 2
-#endif
-#include "kernel.pml"
-
-/* The count of calls wraps here. It is more than the banks, so that tags tell n from n + 2. */
-#define COUNTS 4
-#define TAG (calls + 1)
-
-#ifdef SINGLE_BANK
-#define SCATTER_BANK 0
-#else
-#define SCATTER_BANK (calls % 2)
+#define SCATTER_BANKS 3
 #endif
 #define GATHER_BANK 2
+#define BANKS 3
+#define LEAD SCATTER_BANKS
+#include "kernel.pml"
+
+#if !defined(TWO_SHOT) && !defined(LATER_PACK)
+#define EMPTIES_IN_NEXT_CALL
+#endif
+
+/* The count of calls wraps here, so that tags tell a call from the next in its bank. */
+#define COUNTS (2 * SCATTER_BANKS)
+#define TAG (calls + 1)
+
+#if !defined(TOO_FEW_BANKS)
+#define TURNS SCATTER_BANKS
+#elif defined(EMPTIES_IN_NEXT_CALL)
+#define TURNS 2
+#else
+#define TURNS 1
+#endif
+#define SCATTER_BANK (calls % TURNS)
+
+/* Of the scatter, the bank whose slots this call empties. */
+#ifdef EMPTIES_IN_NEXT_CALL
+#define USED_BANK ((calls + TURNS - 1) % TURNS)
+#else
+#define USED_BANK SCATTER_BANK
+#endif
 
 #ifdef EMPTY_WRONG_BANK
 #define EMPTIED(bank) ((bank) < 2 -> (bank) ^ 1 : (bank))
@@ -42,7 +59,9 @@ inline take(wanted, bank, source) {
     if
     :: wanted ->
         require(read_finds_own_call, slots[INBOX(bank, source)] == TAG);
+#ifndef EMPTIES_IN_NEXT_CALL
         emptying[INBOX(EMPTIED(bank), source)] = true
+#endif
     :: else
     fi
 }
@@ -58,9 +77,9 @@ inline end_kernel() {
 #if defined(STORES_OUTLIVE_KERNEL)
     skip;
 #elif defined(TWO_SHOT)
-    IS_PERFORMED(EMPTIED(SCATTER_BANK)) && IS_PERFORMED(EMPTIED(GATHER_BANK));
+    IS_PERFORMED(EMPTIED(USED_BANK)) && IS_PERFORMED(EMPTIED(GATHER_BANK));
 #else
-    IS_PERFORMED(EMPTIED(SCATTER_BANK));
+    IS_PERFORMED(EMPTIED(USED_BANK));
 #endif
     calls = (calls + 1) % COUNTS;
     owners = 0
@@ -88,6 +107,12 @@ active [RANKS] proctype thread() {
             };
             d_step { receive(GATHER_BANK, IS_OWNER(NEXT), IS_OWNER(PREVIOUS)) };
 #else
+#ifdef EMPTIES_IN_NEXT_CALL
+            d_step {
+                emptying[INBOX(EMPTIED(USED_BANK), NEXT)] = true;
+                emptying[INBOX(EMPTIED(USED_BANK), PREVIOUS)] = true
+            };
+#endif
             d_step { receive(SCATTER_BANK, true, true) };
 #endif
             d_step { end_kernel() }

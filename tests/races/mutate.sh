@@ -27,7 +27,11 @@ plant() {
 
 plant empties-wrong-bank lamport.cuh 'this->inbox(bank, source, offset)' \
     'this->inbox(bank < 2 ? bank ^ 1 : bank, source, offset)'
-plant one-lamport-bank lamport.cuh 'word_ / 2 % LAMPREY_BANKS' 0
+plant one-lamport-bank thread_state.cuh 'word_ / 2' 0
+# With two banks, a slot is emptied while its next push may be on the way.
+replace thread_state.cuh '? kBanks - 1 :' '? (races::is_mutant("two-lamport-banks") ? 1 : kBanks - 1) :'
+replace thread_state.cuh '== kBanks - 1' '== (races::is_mutant("two-lamport-banks") ? 1 : kBanks - 1)'
+plant leaves-later-packs lamport_one_shot.cuh 'offset != first' false
 plant polls-first-word lamport.cuh 'larger(largest, largest_word(packs[rank]))' \
     'larger(largest, word_of<Word>(packs[rank], 0))'
 

@@ -24,8 +24,7 @@ lamprey_limits choose_limits(uint32_t ranks, const lamprey_hardware &hardware) {
     return limits;
 }
 
-void initialise_lamport(uint64_t region, size_t bytes, uint32_t epoch) {
-    std::fill_n(reinterpret_cast<uint32_t *>(region), LAMPREY_CONTROL_BYTES / sizeof epoch, epoch);
+void initialise_lamport(uint64_t region, size_t bytes) {
     std::memset(reinterpret_cast<void *>(region + LAMPREY_CONTROL_BYTES), LAMPREY_SENTINEL_BYTE,
                 bytes - LAMPREY_CONTROL_BYTES);
 }
@@ -61,7 +60,7 @@ Team::Team(uint32_t ranks, unsigned room, uint32_t epoch, uint32_t seed) {
         columns_.emplace_back(algorithm, ranks, seed);
         for (uint32_t rank = 0; rank < ranks && has(algorithm); rank++) {
             if (lamprey_algorithms[algorithm].is_lamport)
-                initialise_lamport(region(rank, algorithm), plan_.regions[algorithm].bytes, epoch);
+                initialise_lamport(region(rank, algorithm), plan_.regions[algorithm].bytes);
             else
                 initialise_barrier(region(rank, algorithm), epoch);
         }

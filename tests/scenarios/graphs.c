@@ -6,7 +6,7 @@
 
 enum { SMALL_COUNT = 1000 };
 
-/* One call in a graph flips a bank at each replay, which eager calls in between must follow. */
+/* One call in a graph changes bank at each replay, which eager calls in between must follow. */
 static void check_replays_among_eager_calls(struct job *job) {
     struct sample samples[] = {job_sample(ncclFloat16, SMALL_COUNT + 1, SAMPLE_ROUNDED),
                                job_sample(ncclFloat32, SMALL_COUNT, SAMPLE_ROUNDED)};

@@ -106,7 +106,7 @@ void scenario_suspend_frees_memory(void) {
     struct job job = job_adopt(world_new_comm(true));
     job_warm_up(&job);
     const int64_t by_us = bytes_freed_by_suspending(&job) - by_nccl;
-    /* Each rank on this GPU has two banks with a slot for every rank. */
+    /* Each rank on this GPU has at least two banks with a slot for every rank. */
     const int64_t neighbours = world.ranks > world.gpus ? world.ranks / world.gpus : 1;
     const int64_t scratch = neighbours * 2 * world.ranks * LIMIT;
     REQUIRE(by_us >= scratch, "%lld bytes came back, of %lld", (long long)by_us,

@@ -43,7 +43,7 @@ END_TEST
 static void exit_without_settings(void) {
     job = job_adopt(world_new_comm(true));
     job_warm_up(&job);
-    REQUIRE(count_launches("lamport") == 3, "two probes and one call should have run");
+    REQUIRE(count_launches("lamport") == 4, "three probes and one call should have run");
     exit(0);
 }
 

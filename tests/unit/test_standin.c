@@ -52,6 +52,8 @@ static CUresult push_to(CUdeviceptr peer, int launcher) {
                                        .own_region = own + 16,
                                        .to_counter = 16,
                                        .bytes = 16,
+                                       .bank_bytes =
+                                           2 * plan.regions[LAMPREY_LAMPORT_ONE_SHOT].slot_bytes,
                                        .ranks = 2,
                                        .peer_regions = {peer}};
     gpu_use(launcher);

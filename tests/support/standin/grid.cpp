@@ -79,6 +79,8 @@ class FiberPool {
     Fiber *fibers_;
 };
 
+constexpr uint32_t kMostProbeLaunches = LAMPREY_ALGORITHMS * LAMPREY_LAMPORT_ONE_SHOT_BANKS;
+
 std::atomic<uint32_t> launches; // seeds each one; it pairs with nothing
 
 class Runner;
@@ -133,9 +135,8 @@ class Runner {
     }
 
     void push(uint64_t address, Pack pack, size_t word_bytes) {
-        if (thread_ == 5 &&
-            (has_fault("flip-bit") ||
-             (has_fault("late-flip-bit") && launches > LAMPREY_ALGORITHMS * LAMPREY_BANKS)))
+        if (thread_ == 5 && (has_fault("flip-bit") ||
+                             (has_fault("late-flip-bit") && launches > kMostProbeLaunches)))
             for (uint32_t &word : pack.word)
                 word ^= has_fault("flip-bit") ? 1 : 1 << 24;
         if (!has_fault("drop-writes"))
