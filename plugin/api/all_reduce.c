@@ -94,7 +94,7 @@ static enum way choose(const struct lamprey_member *member, const struct request
     *algorithm = lamprey_limits_route(&plan->limits, call->type, call->bytes);
     if (*algorithm < LAMPREY_ALGORITHMS)
         return STAGED;
-    return member->is_deterministic && lamprey_limits_piece(&plan->limits, call->type, 1) != 0
+    return member->is_deterministic && lamprey_limits_can_split(&plan->limits, call->type)
                ? IN_PIECES
                : NOT_OURS;
 }

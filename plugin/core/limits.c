@@ -94,6 +94,10 @@ static size_t largest_of(const struct lamprey_limits *limits, enum lamprey_type 
     return largest;
 }
 
+bool lamprey_limits_can_split(const struct lamprey_limits *limits, enum lamprey_type type) {
+    return largest_of(limits, type) >= lamprey_types[type].bytes;
+}
+
 size_t lamprey_limits_piece(const struct lamprey_limits *limits, enum lamprey_type type,
                             size_t count) {
     const size_t most = largest_of(limits, type) / lamprey_types[type].bytes;

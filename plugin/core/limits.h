@@ -21,6 +21,9 @@ void lamprey_limits_apply(struct lamprey_limits *limits, const struct lamprey_se
 enum lamprey_algorithm lamprey_limits_route(const struct lamprey_limits *limits,
                                             enum lamprey_type type, size_t bytes);
 
+/* Whether a message of any size can go in pieces. */
+bool lamprey_limits_can_split(const struct lamprey_limits *limits, enum lamprey_type type);
+
 /* How many of `count` elements the next kernel takes, of a message that goes in pieces. */
 size_t lamprey_limits_piece(const struct lamprey_limits *limits, enum lamprey_type type,
                             size_t count);

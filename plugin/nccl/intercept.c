@@ -8,8 +8,6 @@
 #include "plugin/nccl/api.h"
 #include "plugin/nccl/enqueue.h"
 
-enum { FIRST_VERSION_SERVED = 22803 };
-
 struct lamprey_nccl_api lamprey_nccl;
 
 /* Never held around a call into the dynamic linker, whose lock an export's caller may hold. */
@@ -119,7 +117,7 @@ void *lamprey_intercept_wrapper(const void *original, const char *name) {
     struct lamprey_nccl_api api;
     int version;
     if (!resolve(original, &api) || api.GetVersion(&version) != ncclSuccess ||
-        version < FIRST_VERSION_SERVED || !adopt(&api))
+        version < LAMPREY_FIRST_NCCL_SERVED || !adopt(&api))
         return NULL;
     const struct lamprey_rebinding table[] = {REBINDINGS(plain_exported, configured_exported)};
     for (size_t i = 0; i < sizeof table / sizeof table[0]; i++)

@@ -7,6 +7,8 @@
 
 #include "plugin/core/report.h"
 
+enum { LAMPREY_FIRST_NCCL_SERVED = 22803 };
+
 /*
  * `inside_nccl` is any address in that library. On success lamprey_nccl is valid.
  *

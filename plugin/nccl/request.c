@@ -36,7 +36,7 @@ static enum lamprey_path path_of(const struct lamprey_request *request, size_t b
         lamprey_limits_route(&comm->limits, arguments.type, bytes);
     if (algorithm < LAMPREY_ALGORITHMS)
         return (enum lamprey_path)algorithm;
-    return comm->is_deterministic && lamprey_limits_piece(&comm->limits, arguments.type, 1) != 0
+    return comm->is_deterministic && lamprey_limits_can_split(&comm->limits, arguments.type)
                ? LAMPREY_IN_PIECES
                : LAMPREY_TOO_LARGE;
 }

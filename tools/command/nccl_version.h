@@ -4,9 +4,10 @@
 #include <stdio.h>
 
 #include "plugin/core/text.h"
+#include "plugin/nccl/intercept.h"
 
 /* The first that the plugin accelerates, and the first that lets ranks share a GPU. */
-enum { NCCL_FOR_PLUGIN = 22803, NCCL_FOR_SHARING = 23000 };
+enum { NCCL_FOR_PLUGIN = LAMPREY_FIRST_NCCL_SERVED, NCCL_FOR_SHARING = 23000 };
 
 static inline struct lamprey_label label_nccl(int version) {
     struct lamprey_label label;
