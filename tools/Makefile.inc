@@ -93,6 +93,8 @@ lamprey_measure_SOURCES = \
 	tools/measure/mps.c \
 	tools/measure/mps.h \
 	tools/measure/output.h \
+	tools/measure/progress.c \
+	tools/measure/progress.h \
 	tools/measure/setup_cost.c \
 	tools/measure/setup_cost.h \
 	tools/measure/svg.c \

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/command/complain.h"
 #include "tools/measure/entry.h"
 #include "tools/measure/labels.h"
+#include "tools/measure/progress.h"
 #include "tools/measure/setup_cost.h"
 #include "tools/measure/timing.h"
 #include "tools/support/require.h"
@@ -19,7 +19,8 @@ enum { PERIOD = 4099 };
 struct contest {
     const struct options *options;
     enum contender contender;
-    struct series *series;
+    struct trial *trial;
+    struct series *series; /* the contender's */
     struct timer timer;
     ncclComm_t comm;
     lamprey_team_t team;
@@ -34,21 +35,8 @@ static int runs_for(const struct options *options, uint64_t bytes) {
     return bytes <= 32 << 10 ? 100 : 10;
 }
 
-/* A terminal gets every step on one line, and a log only a line for each contender. */
-static void show_progress(const struct contest *contest, const char *step) {
-    if (world.rank != 0)
-        return;
-    const char *name = label_contender(contest->contender);
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, "\r\033[K%d ranks, %s%s%s", world.ranks, name, step != NULL ? ": " : "",
-                step != NULL ? step : "");
-    else if (step == NULL)
-        fprintf(stderr, "timing %s at %d ranks\n", name, world.ranks);
-}
-
-static void end_progress(void) {
-    if (world.rank == 0 && isatty(STDERR_FILENO))
-        fputs("\r\033[K", stderr);
+static void show_step(const struct contest *contest, const char *step) {
+    progress_step(contest->trial, contest->contender, step);
 }
 
 static void measure(struct contest *contest, enum lamprey_type type, enum mode mode, int size) {
@@ -57,7 +45,7 @@ static void measure(struct contest *contest, enum lamprey_type type, enum mode m
     char step[64];
     snprintf(step, sizeof step, "%s, %s, %s", mode_names[mode], type_name(type),
              lamprey_text_of_size(bytes).text);
-    show_progress(contest, step);
+    show_step(contest, step);
 
     struct sample sample = {.type = nccl_types[type],
                             .count = bytes / lamprey_types[type].bytes,
@@ -102,7 +90,7 @@ static bool takes_part(const struct contest *contest, enum lamprey_type type, in
     return answer == LAMPREY_SUCCESS;
 }
 
-static void measure_mode(struct contest *contest, enum mode mode, struct trial *trial) {
+static void measure_mode(struct contest *contest, enum mode mode) {
     const struct options *options = contest->options;
     if (!list_has(&options->modes, mode))
         return;
@@ -110,11 +98,13 @@ static void measure_mode(struct contest *contest, enum mode mode, struct trial *
         for (int size = 0; size < options->sizes.count; size++)
             if (takes_part(contest, options->types.items[type], size))
                 measure(contest, options->types.items[type], mode, size);
-    if (contest->contender == LAMPREY)
-        trial->empty_kernel[mode] =
-            timer_measure(&contest->timer, &(struct workload){.mode = mode,
-                                                              .calls = (int)options->calls,
-                                                              .runs = runs_for(options, 0)});
+    if (contest->contender != LAMPREY)
+        return;
+    show_step(contest, "an empty kernel");
+    contest->trial->empty_kernel[mode] =
+        timer_measure(&contest->timer, &(struct workload){.mode = mode,
+                                                          .calls = (int)options->calls,
+                                                          .runs = runs_for(options, 0)});
 }
 
 static size_t largest_sample_bytes(const struct options *options) {
@@ -151,36 +141,48 @@ static void close_plugins_comm(const struct contest *contest) {
     contest->series->limits = stats.limits;
 }
 
-static void measure_all(struct contest *contest, struct trial *trial) {
+static void measure_all(struct contest *contest) {
     timer_open(&contest->timer, runs_for(contest->options, 0));
     /* Eager first: after a capture, eager calls also have to wait for possible replays. */
-    measure_mode(contest, MODE_EAGER, trial);
-    measure_mode(contest, MODE_GRAPH, trial);
-    measure_mode(contest, MODE_MIXED, trial);
+    measure_mode(contest, MODE_EAGER);
+    measure_mode(contest, MODE_GRAPH);
+    measure_mode(contest, MODE_MIXED);
     timer_close(&contest->timer);
     if (contest->contender == LAMPREY && list_has(&contest->options->modes, MODE_SETUP)) {
-        show_progress(contest, label_mode(MODE_SETUP));
-        setup_cost_measure(trial);
+        show_step(contest, label_mode(MODE_SETUP));
+        setup_cost_measure(contest->trial);
     }
+}
+
+static struct contest begin_contest(const struct options *options, enum contender contender,
+                                    struct trial *trial) {
+    progress_begin(contender);
+    progress_step(trial, contender, "connecting");
+    return (struct contest){.options = options,
+                            .contender = contender,
+                            .trial = trial,
+                            .series = &trial->series[contender]};
+}
+
+static void end_contest(const struct contest *contest) {
+    show_step(contest, "ending");
+    progress_end();
 }
 
 /* Each has a team of its own, whose eager calls then come before any capture. */
 static void run_through_api(const struct options *options, enum contender contender,
                             struct trial *trial) {
-    struct contest contest = {.options = options,
-                              .contender = contender,
-                              .series = &trial->series[contender],
-                              .team = direct_new_team(0, largest_sample_bytes(options))};
+    struct contest contest = begin_contest(options, contender, trial);
+    contest.team = direct_new_team(0, largest_sample_bytes(options));
     const char *why_off = direct_info(contest.team).not_accelerated;
     if (why_off != NULL)
         complain(EXIT_FAILURE, "the C API's team is not accelerated: %s", why_off);
-    show_progress(&contest, NULL);
     if (contender == ZERO_COPY)
         contest.memory = direct_buffer(contest.team);
     /* Over PCIe it would be the staged path under another name. */
     if (contender != ZERO_COPY || trial->link != LAMPREY_LINK_PCIE)
-        measure_all(&contest, trial);
-    end_progress();
+        measure_all(&contest);
+    end_contest(&contest);
     DIRECT(lamprey_team_destroy(contest.team));
 }
 
@@ -191,15 +193,13 @@ void contest_run(const struct options *options, enum contender contender, struct
         run_through_api(options, ZERO_COPY, trial);
         return;
     }
-    struct contest contest = {
-        .options = options, .contender = contender, .series = &trial->series[contender]};
-    show_progress(&contest, NULL);
+    struct contest contest = begin_contest(options, contender, trial);
     contest.comm = world_new_comm(true);
     if (contender != BEST_NCCL || open_window(&contest))
-        measure_all(&contest, trial);
+        measure_all(&contest);
     else if (world.rank == 0)
         lamprey_report("NCCL has no symmetric windows here, so it is not timed at its best");
-    end_progress();
+    end_contest(&contest);
 
     if (contest.window != NULL)
         MUST(ncclCommWindowDeregister(contest.comm, contest.window));

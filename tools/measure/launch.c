@@ -1,6 +1,7 @@
 #include "tools/measure/launch.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "plugin/core/meeting.h"
 #include "tools/command/complain.h"
 #include "tools/measure/contest.h"
+#include "tools/measure/labels.h"
 #include "tools/measure/mps.h"
 #include "tools/support/gpu.h"
 #include "tools/support/require.h"
@@ -108,17 +110,27 @@ static bool is_entered(const struct options *options, enum contender contender) 
             options->command == COMMAND_BENCH && options_time_calls(options));
 }
 
-bool launcher_run(const struct launcher *launcher, int ranks, struct trial *trial) {
+static bool run_contender(const struct launcher *launcher, int ranks) {
     const struct world_share share = {launcher->world_file, ranks, launcher->own_rank, 1, -1};
+    snprintf(board->trial.step, sizeof board->trial.step, "%d ranks, %s: starting", ranks,
+             label_contender(board->contender));
+    const bool passed =
+        !is_interrupted && (launcher->is_under_mpirun ? world_fork_share(&share, run_rank)
+                                                      : world_fork(ranks, -1, run_rank));
+    /* For a run that has stalled, this is the only clue in a log. */
+    if (!passed && is_interrupted && launcher->own_rank == 0)
+        lamprey_report("interrupted at %s", board->trial.step);
+    return passed;
+}
+
+bool launcher_run(const struct launcher *launcher, int ranks, struct trial *trial) {
     board->trial = (struct trial){0};
     if (!launcher->is_under_mpirun && ranks > launcher->gpus)
         mps_start();
     bool passed = true;
     for (board->contender = 0; passed && board->contender < CONTENDERS; board->contender++)
         if (is_entered(launcher->options, board->contender))
-            passed =
-                !is_interrupted && (launcher->is_under_mpirun ? world_fork_share(&share, run_rank)
-                                                              : world_fork(ranks, -1, run_rank));
+            passed = run_contender(launcher, ranks);
     mps_stop();
     *trial = board->trial;
     return passed;

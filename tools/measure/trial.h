@@ -42,6 +42,7 @@ struct trial {
     /* What the plugin adds to a rank's later communicators. */
     double setup_ms;
     double setup_mib;
+    char step[128]; /* what rank 0 began last */
 };
 
 /* The trials that are complete. */
