@@ -14,7 +14,7 @@ class Team {
     // The buffer starts with two ranges, each this much longer than the largest message.
     static constexpr size_t kSparePacks = 1024;
 
-    // Every barrier epoch, flag and Lamport state word starts at `epoch`, which must be even.
+    // Every barrier epoch and flag starts at `epoch`.
     Team(uint32_t ranks, unsigned room, uint32_t epoch, uint32_t seed);
 
     uint32_t ranks() const {

@@ -20,7 +20,6 @@ struct contest {
     const struct options *options;
     enum contender contender;
     struct trial *trial;
-    struct series *series; /* the contender's */
     struct timer timer;
     ncclComm_t comm;
     lamprey_team_t team;
@@ -33,6 +32,10 @@ static int runs_for(const struct options *options, uint64_t bytes) {
     if (options->runs != 0)
         return (int)options->runs;
     return bytes <= 32 << 10 ? 100 : 10;
+}
+
+static struct series *series_of(const struct contest *contest) {
+    return &contest->trial->series[contest->contender];
 }
 
 static void show_step(const struct contest *contest, const char *step) {
@@ -66,7 +69,7 @@ static void measure(struct contest *contest, enum lamprey_type type, enum mode m
                                 .calls = (int)contest->options->calls,
                                 .runs = runs_for(contest->options, bytes)};
     world_barrier();
-    contest->series->calls[type][mode][size] = timer_measure(&contest->timer, &workload);
+    series_of(contest)->calls[type][mode][size] = timer_measure(&contest->timer, &workload);
     contest->issued[type][size] += workload.issued;
     sample_verify(&sample, 1);
     /* A peer may still be reading a window, and freeing would wait for its kernels. */
@@ -136,9 +139,9 @@ static void close_plugins_comm(const struct contest *contest) {
     if (stats.max_bytes == 0 || stats.fast != eligible)
         complain(EXIT_FAILURE, "the plugin did not serve its calls: %s",
                  stats.line + strlen("lamprey: "));
-    contest->series->served = stats.fast;
-    contest->series->is_deterministic = settings.deterministic;
-    contest->series->limits = stats.limits;
+    series_of(contest)->served = stats.fast;
+    series_of(contest)->is_deterministic = settings.deterministic;
+    series_of(contest)->limits = stats.limits;
 }
 
 static void measure_all(struct contest *contest) {
@@ -158,10 +161,7 @@ static struct contest begin_contest(const struct options *options, enum contende
                                     struct trial *trial) {
     progress_begin(contender);
     progress_step(trial, contender, "connecting");
-    return (struct contest){.options = options,
-                            .contender = contender,
-                            .trial = trial,
-                            .series = &trial->series[contender]};
+    return (struct contest){.options = options, .contender = contender, .trial = trial};
 }
 
 static void end_contest(const struct contest *contest) {

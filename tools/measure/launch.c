@@ -1,7 +1,6 @@
 #include "tools/measure/launch.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,8 +9,8 @@
 #include "plugin/core/meeting.h"
 #include "tools/command/complain.h"
 #include "tools/measure/contest.h"
-#include "tools/measure/labels.h"
 #include "tools/measure/mps.h"
+#include "tools/measure/progress.h"
 #include "tools/support/gpu.h"
 #include "tools/support/require.h"
 #include "tools/support/world_fork.h"
@@ -112,8 +111,7 @@ static bool is_entered(const struct options *options, enum contender contender) 
 
 static bool run_contender(const struct launcher *launcher, int ranks) {
     const struct world_share share = {launcher->world_file, ranks, launcher->own_rank, 1, -1};
-    snprintf(board->trial.step, sizeof board->trial.step, "%d ranks, %s: starting", ranks,
-             label_contender(board->contender));
+    progress_note(&board->trial, ranks, board->contender, "starting");
     const bool passed =
         !is_interrupted && (launcher->is_under_mpirun ? world_fork_share(&share, run_rank)
                                                       : world_fork(ranks, -1, run_rank));

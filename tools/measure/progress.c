@@ -17,9 +17,13 @@ void progress_begin(enum contender contender) {
         fprintf(stderr, "timing %s at %d ranks\n", label_contender(contender), world.ranks);
 }
 
+void progress_note(struct trial *trial, int ranks, enum contender contender, const char *step) {
+    snprintf(trial->step, sizeof trial->step, "%d ranks, %s: %s", ranks, label_contender(contender),
+             step);
+}
+
 void progress_step(struct trial *trial, enum contender contender, const char *step) {
-    snprintf(trial->step, sizeof trial->step, "%d ranks, %s: %s", world.ranks,
-             label_contender(contender), step);
+    progress_note(trial, world.ranks, contender, step);
     if (has_terminal())
         fprintf(stderr, CLEAR_LINE "%s", trial->step);
 }

@@ -1,4 +1,4 @@
-/* Says what is being timed. All ranks call these, and rank 0 speaks. */
+/* Says what is being timed. Of the ranks, only rank 0 speaks. */
 #ifndef LAMPREY_TOOLS_PROGRESS_H
 #define LAMPREY_TOOLS_PROGRESS_H
 
@@ -7,7 +7,10 @@
 /* A log gets only this line. */
 void progress_begin(enum contender contender);
 
-/* A terminal gets every step, on one line. The trial keeps the newest. */
+/* Keeps the step in the trial, and prints nothing. */
+void progress_note(struct trial *trial, int ranks, enum contender contender, const char *step);
+
+/* The same from a rank. A terminal gets every step, on one line. */
 void progress_step(struct trial *trial, enum contender contender, const char *step);
 
 /* Clears a terminal's line. */
