@@ -116,11 +116,12 @@ class LamportRegion : public Region<LAMPREY_LAMPORT_THREADS, kRanks, Word> {
         return true;
     }
 
-    template <typename Sends>
+    template <bool kOwnToo = false, typename Sends>
     LAMPREY_DEVICE void empty(uint32_t bank, uint32_t offset, Sends sends) const {
         constexpr uint32_t kEmpty = kSentinel<uint32_t>;
         this->for_each_rank([&](uint32_t source, bool is_peer) {
-            store_shared<Word>(is_peer && sends(source), this->inbox(bank, source, offset),
+            const bool is_wanted = kOwnToo ? source < this->ranks() : is_peer;
+            store_shared<Word>(is_wanted && sends(source), this->inbox(bank, source, offset),
                                Pack{{kEmpty, kEmpty, kEmpty, kEmpty}});
         });
     }

@@ -1,7 +1,7 @@
 // Lamport one-shot: push the message to every peer, then poll local slots and reduce them.
 //
-// A thread empties the slots of its first pack only in its next call, while that call's pushes are
-// on their way, so that the kernel's end does not wait for those stores. That takes a third bank.
+// A thread empties the slots of its first pack only in its next call. A plain call can then do that
+// while its pushes are on their way, and its end does not wait for it. That takes a third bank.
 #pragma once
 
 #include "kernels/lamport.cuh"
@@ -43,7 +43,9 @@ LAMPREY_DEVICE Progress lamport_exchange_plainly(const lamprey_kernel_args &args
     if (state.is_stopped())
         return Progress::kNone;
     region.count_call();
-    slots.empty(state.previous_bank(), 0, Everyone());
+    // Emptying the unused own slot as well saves a condition on each store, which pays at 8 ranks.
+    constexpr bool kOwnToo = kRanks == LAMPREY_MAX_RANKS;
+    slots.template empty<kOwnToo>(OneShotState::before(state.bank()), 0, Everyone());
     state.advance();
 
     Pack packs[LAMPREY_MAX_RANKS];
@@ -75,7 +77,8 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args, Progress p
     if (state.is_stopped())
         return spoil_one_shot<Wire::kBytes>(args);
     // The state advances with the pushes.
-    const uint32_t bank = progress == Progress::kNone ? state.bank() : state.previous_bank();
+    const uint32_t bank =
+        progress == Progress::kNone ? state.bank() : OneShotState::before(state.bank());
 
     // All pushes come before the first poll, so a message pays the link's latency once.
     if (progress == Progress::kNone) {
@@ -84,7 +87,6 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args, Progress p
         for (uint32_t offset = first + stride; offset < end; offset += stride)
             region.push_to_all(bank, offset, Wire::encode(load(offset)));
         region.count_call();
-        region.empty(state.previous_bank(), first, Everyone());
         state.advance();
     }
 
@@ -93,9 +95,9 @@ LAMPREY_DEVICE void lamport_exchange(const lamprey_kernel_args &args, Progress p
         Pack packs[LAMPREY_MAX_RANKS];
         if (!region.template await_all<Wire>(bank, offset, own, packs))
             return spoil_one_shot<Wire::kBytes>(args);
-        // Ahead of the arithmetic, so that the kernel's end has less to wait for.
-        if (offset != first)
-            region.empty(bank, offset, Everyone());
+        // Ahead of the arithmetic, so that the kernel's end has less to wait for. If a plain start
+        // has emptied the first pack's slots, they are still empty.
+        region.empty(offset != first ? bank : OneShotState::before(bank), offset, Everyone());
         LAMPREY_UNROLL
         for (Pack &pack : packs)
             pack = Wire::decode(pack);

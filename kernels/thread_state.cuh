@@ -29,8 +29,8 @@ class ThreadState {
         return word_ / 2;
     }
 
-    LAMPREY_DEVICE uint32_t previous_bank() const {
-        return bank() == 0 ? kBanks - 1 : bank() - 1;
+    static LAMPREY_DEVICE uint32_t before(uint32_t bank) {
+        return bank == 0 ? kBanks - 1 : bank - 1;
     }
 
     // No peer reads it, so this can come before the wait.

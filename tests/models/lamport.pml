@@ -108,6 +108,7 @@ active [RANKS] proctype thread() {
             d_step { receive(GATHER_BANK, IS_OWNER(NEXT), IS_OWNER(PREVIOUS)) };
 #else
 #ifdef EMPTIES_IN_NEXT_CALL
+            /* Performed at any time until the end, so this covers emptying after the polls too. */
             d_step {
                 emptying[INBOX(EMPTIED(USED_BANK), NEXT)] = true;
                 emptying[INBOX(EMPTIED(USED_BANK), PREVIOUS)] = true

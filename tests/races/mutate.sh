@@ -32,6 +32,7 @@ plant one-lamport-bank thread_state.cuh 'word_ / 2' 0
 replace thread_state.cuh '? kBanks - 1 :' '? (races::is_mutant("two-lamport-banks") ? 1 : kBanks - 1) :'
 replace thread_state.cuh '== kBanks - 1' '== (races::is_mutant("two-lamport-banks") ? 1 : kBanks - 1)'
 plant leaves-later-packs lamport_one_shot.cuh 'offset != first' false
+plant leaves-plain-packs lamport_one_shot.cuh 'OneShotState::before(bank)' bank
 plant polls-first-word lamport.cuh 'larger(largest, largest_word(packs[rank]))' \
     'larger(largest, word_of<Word>(packs[rank], 0))'
 
