@@ -7,6 +7,7 @@
 #include "tools/command/complain.h"
 #include "tools/command/layout.h"
 #include "tools/measure/labels.h"
+#include "tools/measure/mps.h"
 #include "tools/support/gpu.h"
 #include "tools/support/require.h"
 #include "tools/support/world_fork.h"
@@ -42,8 +43,24 @@ static void require_nccl(const struct trial *trial, int least, const char *what)
     exit(EXIT_FAILURE);
 }
 
-static void share_gpus(const struct trial *trial) {
+/* A process that cannot reach the daemon carries on without it, and the run then seems to hang. */
+static void warn_without_mps(struct trial *trial) {
+    const bool own = mps_is_bypassed();
+    bool bypasses[LAMPREY_MAX_RANKS];
+    world_gather(&own, sizeof own, bypasses);
+    unsigned outside = 0;
+    for (int rank = 0; rank < world.ranks; rank++)
+        outside |= (unsigned)bypasses[rank] << rank;
+    if (world.rank == 0 && (outside & ~trial->outside_mps) != 0)
+        lamprey_report("with %s outside MPS, the ranks take turns on the GPU: expect milliseconds "
+                       "for each call",
+                       lamprey_report_ranks(outside).text);
+    trial->outside_mps |= outside;
+}
+
+static void share_gpus(struct trial *trial) {
     require_nccl(trial, NCCL_FOR_SHARING, "ranks that share a GPU need");
+    warn_without_mps(trial);
     setenv("NCCL_MULTI_RANK_GPU_ENABLE", "1", 1);
     /* NCCL hangs unless the blocks of all its ranks fit on the GPU together. */
     char blocks[16];

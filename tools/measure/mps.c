@@ -7,7 +7,10 @@
 #include <string.h>
 
 #include "plugin/core/report.h"
+#include "tools/support/gpu.h"
 
+/* CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which CUDA lacks before 12.3. */
+#define MPS_ENABLED ((CUdevice_attribute)133)
 #define FOLDER_TEMPLATE "/tmp/lamprey-mps-XXXXXX"
 
 static char folder[sizeof FOLDER_TEMPLATE];
@@ -39,8 +42,8 @@ void mps_start(void) {
         return;
     forget_folder();
     if (lamprey_report_is_new(__func__))
-        lamprey_report("cannot start nvidia-cuda-mps-control, so ranks that share a GPU will take "
-                       "turns on it, and every figure will be far too high");
+        lamprey_report("cannot start nvidia-cuda-mps-control, which ranks that share a GPU need "
+                       "to run at the same time");
 }
 
 void mps_stop(void) {
@@ -48,4 +51,11 @@ void mps_stop(void) {
         return;
     run("echo 'quit -t 10' | nvidia-cuda-mps-control >/dev/null");
     forget_folder();
+}
+
+bool mps_is_bypassed(void) {
+    CUdevice device;
+    int is_enabled;
+    return cu.CtxGetDevice(&device) == CUDA_SUCCESS &&
+           cu.DeviceGetAttribute(&is_enabled, MPS_ENABLED, device) == CUDA_SUCCESS && !is_enabled;
 }

@@ -33,7 +33,8 @@ struct series {
 
 struct trial {
     int ranks;
-    int gpus; /* that the ranks use */
+    int gpus;             /* that the ranks use */
+    unsigned outside_mps; /* a bit for each rank that has shared a GPU without it */
     int nccl;
     enum lamprey_link link;
     char gpu[LAMPREY_GPU_NAME_BYTES];

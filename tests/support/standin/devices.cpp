@@ -7,6 +7,8 @@
 namespace standin {
 namespace {
 
+constexpr int kMpsEnabled = 133; // headers before CUDA 12.3 lack the attribute
+
 CUctx_st contexts[kMaxGpus];
 thread_local std::vector<CUcontext> context_stack;
 thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -60,6 +62,8 @@ CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice d
         *value = architecture() % 10;
     else if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
         *value = kMultiprocessors;
+    else if (attribute == kMpsEnabled)
+        *value = std::getenv("CUDA_MPS_PIPE_DIRECTORY") != nullptr;
     else
         return violation(CUDA_ERROR_NOT_SUPPORTED, "an attribute that is not modelled");
     return check_device(device);
