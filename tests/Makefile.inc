@@ -22,6 +22,7 @@ script_tests = \
 	tests/gpu/api.test \
 	tests/gpu/command.test \
 	tests/gpu/faults.test \
+	tests/gpu/first_large_call.test \
 	tests/gpu/sanitizer.test \
 	tests/gpu/scenarios.test \
 	tests/gpu/soak.test
@@ -66,6 +67,7 @@ tests_libscenarios_a_SOURCES = \
 	tests/scenarios/crew.h \
 	tests/scenarios/endings.c \
 	tests/scenarios/families.c \
+	tests/scenarios/first_large_call.c \
 	tests/scenarios/graphs.c \
 	tests/scenarios/groups.c \
 	tests/scenarios/insisting.c \
@@ -99,7 +101,9 @@ tests_gpu_run_scenarios_SOURCES = \
 	tests/gpu/scenarios.h \
 	tests/gpu/short_buffer.c \
 	tests/gpu/soak.c \
-	tests/gpu/soak.h
+	tests/gpu/soak.h \
+	tests/gpu/watchdog.c \
+	tests/gpu/watchdog.h
 tests_gpu_run_scenarios_LDFLAGS = -Wl,--enable-new-dtags,-rpath,'$(abs_top_builddir)'
 tests_gpu_run_scenarios_LDADD = tests/libscenarios.a $(mpi_support) liblamprey.so.0 $(MPI_LIBS) \
 	$(NCCL_LIBS) -lm

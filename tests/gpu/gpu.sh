@@ -51,3 +51,15 @@ check_scenarios() {
         fi
     done
 }
+
+# usage: check_twice HOW PROCESSES RANKS 'NAME...' VARIABLE=VALUE...
+# On stock NCCL, and then with the plugin.
+check_twice() {
+    local names
+    read -ra names <<<"$4"
+    can_run "$4 at $3 ranks${1:+, $1}" "$3" || return
+    scenario_command=(env "${@:5}" "$run_scenarios" --stock)
+    check_scenarios "${1:+$1, }on stock NCCL" "$2" "${names[@]}"
+    scenario_command=(env "${@:5}" "$run_scenarios")
+    check_scenarios "$1" "$2" "${names[@]}"
+}

@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tests/gpu/scenarios.h"
+#include "tests/gpu/watchdog.h"
 #include "tests/scenarios/api.h"
 #include "tests/scenarios/job.h"
 #include "tools/support/world_mpi.h"
@@ -41,7 +41,7 @@ static const struct scenario *find(const char *name) {
 
 static void run(const struct scenario *scenario) {
     const char *seconds = getenv("SCENARIO_SECONDS");
-    alarm(seconds != NULL ? (unsigned)strtoul(seconds, NULL, 10) : 120);
+    watchdog_start(scenario->name, seconds != NULL ? (unsigned)strtoul(seconds, NULL, 10) : 120);
     scenario->run();
     REQUIRE(!scenario_on_stock ||
                 dlopen("libnccl-tuner-lamprey.so", RTLD_LAZY | RTLD_NOLOAD) == NULL,

@@ -35,11 +35,12 @@
 
 /* clang-format on */
 
-/* Each for a world of its own. The first three are part of the contract. */
+/* Each for a world of its own. The first four are part of the contract. */
 #define WORLD_SCENARIOS(X)                                                                         \
     X(one_thread, 0)         /* one process, which makes 2 to 4 ranks */                           \
     X(threads, 0)            /* processes of two ranks each */                                     \
     X(pipeline, 0)           /* four processes that have not used NCCL yet */                      \
+    X(first_large_call, 0)   /* any number that have not */                                        \
     X(local_rank_leaves, 0)  /* one process */                                                     \
     X(many_communicators, 0) /* two processes */                                                   \
     X(paused_rank, 0)        /* processes that do not share MPS */

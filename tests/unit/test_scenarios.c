@@ -91,6 +91,11 @@ START_TEST(pipeline) {
 }
 END_TEST
 
+START_TEST(first_large_call) {
+    check(NAMED(first_large_call), 4, _i ? share_one_gpu : NULL);
+}
+END_TEST
+
 static void use_ampere(void) {
     setenv("STANDIN_ARCH", "80", 1);
 }
@@ -112,5 +117,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, one_thread, 0, 2);
     tcase_add_loop_test(tests, two_ranks_in_each_process, 1, 4);
     tcase_add_loop_test(tests, pipeline, 0, 2);
+    tcase_add_loop_test(tests, first_large_call, 0, 2);
     tcase_add_test(tests, fp8_is_left_to_nccl_before_hopper);
 }
